@@ -1,0 +1,1 @@
+"""The algorithm and the tree. Nothing here imports pyspark."""
