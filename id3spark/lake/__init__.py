@@ -1,0 +1,1 @@
+"""Reading and writing tables: files, folders, catalog tables, Iceberg and Delta."""

@@ -1,0 +1,143 @@
+"""CSV files as columns of text, with nothing misread in silence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from pyspark.sql import Column, DataFrame, SparkSession, Window
+from pyspark.sql import functions as F
+from pyspark.sql.types import StringType, StructField, StructType
+
+from id3spark.core.errors import ID3Error
+from id3spark.lake.csv_head import Head, read_head, wrong_encoding
+from id3spark.lake.files import EVERY_FILE, files_of
+from id3spark.lake.names import column, folded, unused_name
+from id3spark.lake.source import Source
+
+# Spark reads this text, and an unquoted empty cell, as null. Its default would make "" null too.
+_NO_CELL = "\0\uffff"
+
+
+@dataclass(frozen=True)
+class _Lines:
+    """What one parallel scan of the undecoded lines found."""
+
+    are_rows: bool
+    has_odd_quotes: bool
+
+
+def read_csv(
+    spark: SparkSession, source: Source, text: DataFrame, partition_columns: Sequence[str]
+) -> DataFrame:
+    """Read and check the files whose lines are `text`."""
+    files = files_of(text)
+    head = read_head(spark, files, source)
+    lines = _scan_lines(text, head)
+    is_plain = lines.are_rows and not source.skip_rows
+    names = [*head.names, *(name for name in partition_columns if name.lower() not in folded(head.names))]
+    options = {
+        **EVERY_FILE,
+        "header": str(source.header and not source.skip_rows),
+        "enforceschema": str(len(files) == 1),  # Otherwise Spark compares each file's header with the first.
+        "escape": head.quote,
+        "nullvalue": _NO_CELL,
+        "ignoreleadingwhitespace": "true",
+        "ignoretrailingwhitespace": "true",
+        "unescapedquotehandling": "RAISE_ERROR",
+        "columnpruning": "false",  # With it, Spark does not count a row's cells.
+        "maxcolumns": str(max(20_480, 2 * len(names))),
+        "mode": "FAILFAST",
+        # With a line end given, Spark leaves those inside quotes as they are.
+        **({} if is_plain else {"multiline": "true", "linesep": head.line_end}),
+        **{key: value for key, value in source.reader_options.items() if key != "header"},
+        "sep": head.delimiter,
+        "encoding": head.encoding,
+    }
+    if is_plain and head.encoding == "utf-8":
+        return spark.read.options(**options).schema(_text_schema(names)).csv(source.location)
+
+    ragged, file = unused_name("_ragged", names), unused_name("_file", names)
+    options |= {"mode": "PERMISSIVE", "columnnameofcorruptrecord": ragged}
+    scan = spark.read.options(**options).schema(_text_schema([*names, ragged])).csv(source.location)
+    cells = [column(name) for name in head.names]
+    is_blank = F.coalesce(*cells).isNull() & (F.lit(len(cells) == 1) | _is_blank(column(ragged)))
+    rows = scan.withColumn(file, F.input_file_name()).where(~is_blank)
+    if source.skip_rows:
+        rows = _below_title(rows, file, head, source.header)
+    _check_rows(
+        rows, column(file), column(ragged), head, lines.has_odd_quotes and options["escape"] == head.quote
+    )
+    return rows.select(*map(column, names))
+
+
+def _text_schema(names: Sequence[str]) -> StructType:
+    return StructType([StructField(name, StringType()) for name in names])
+
+
+def _is_blank(line: Column) -> Column:
+    return F.coalesce(line.rlike(r"\A\s*+\z"), F.lit(False))
+
+
+def _scan_lines(text: DataFrame, head: Head) -> _Lines:
+    if head.encoding.startswith(("utf-16", "utf-32")):  # Their lines cannot be found without decoding.
+        return _Lines(are_rows=False, has_odd_quotes=False)
+    line = F.col("value")
+    is_odd = ~(line.rlike(_row_pattern(head)) | _is_blank(line))
+    # Encoding replaces whatever is not UTF-8, and the cast does not.
+    is_invalid = (F.encode(line, "UTF-8") != line.cast("binary")) & F.lit(head.encoding == "utf-8")
+    quotes = F.octet_length(line) - F.octet_length(F.replace(line, F.lit(head.quote)))
+    suspects = text.where(is_odd | is_invalid).select(
+        F.when(is_invalid, F.input_file_name()).alias("invalid"), quotes.alias("quotes")
+    )
+    count, invalid, quote_count = suspects.agg(F.count("*"), F.min("invalid"), F.sum("quotes")).collect()[0]
+    if invalid:
+        raise wrong_encoding(unquote(invalid), head.encoding)
+    return _Lines(are_rows=count == 0, has_odd_quotes=bool(count and quote_count % 2))
+
+
+def _row_pattern(head: Head) -> str:
+    """A Java pattern for a line that is one whole row. It never backtracks, so long lines are safe."""
+    delimiter, quote = (f"\\x{{{ord(character):x}}}" for character in (head.delimiter, head.quote))
+    spaces = f"[ \\t&&[^{delimiter}]]*+"
+    quoted = f"{quote}(?:[^{quote}]++|{quote}{quote})*+{quote}{spaces}"
+    cell = f"{spaces}(?>{quoted}|(?!{quote})[^{delimiter}]*+)"
+    return rf"\A{cell}(?:{delimiter}{cell}){{{len(head.names) - 1}}}+\z"
+
+
+def _below_title(rows: DataFrame, file: str, head: Head, has_header: bool) -> DataFrame:
+    """Drop each file's title and header, which Spark's reader has no option for."""
+    place = unused_name("_place", rows.columns)
+    numbered = rows.withColumn(place, F.monotonically_increasing_id()).withColumn(
+        place, F.row_number().over(Window.partitionBy(file).orderBy(place)) - head.title_rows
+    )
+    if has_header:
+        header = F.array(*(F.trim(column(name)) for name in head.names))
+        differs = ~header.eqNullSafe(F.array(*map(F.lit, head.names)))
+        if other := numbered.where((F.col(place) == 1) & differs).select(file).first():
+            raise ID3Error(
+                f"The files' headers differ: {unquote(other[0])} has another below its title. "
+                "Check --skip-rows, and read files with one header at a time."
+            )
+    return numbered.where(F.col(place) > int(has_header)).drop(place)
+
+
+def _check_rows(rows: DataFrame, file: Column, ragged: Column, head: Head, has_odd_quotes: bool) -> None:
+    cells = [column(name) for name in head.names]
+    # Java decodes a bad byte as this mark. UTF-8, where the mark may be meant, has been checked exactly.
+    is_invalid = F.concat_ws("", *cells).contains("\ufffd") & F.lit(head.encoding != "utf-8")
+    # A quote left open in the last column takes the rest of the file, and the row still has all its cells.
+    is_open = cells[-1].contains(head.line_end) & F.lit(has_odd_quotes)
+    faults = rows.where(ragged.isNotNull() | is_invalid | is_open)
+    fault = faults.select(file, ragged, is_invalid, *cells).first()
+    if fault is None:
+        return
+    name = unquote(fault[0])
+    if fault[2]:
+        raise wrong_encoding(name, head.encoding)
+    if fault[1] is None:
+        raise ID3Error(f"{name} has a quote that is never closed, near {fault[-1][:40]!r}. Close it.")
+    raise ID3Error(
+        f"{name} has a ragged row: {fault[1].strip()[:80]!r} does not have the {len(cells)} cell(s) of the "
+        f"first line, split at {head.delimiter!r}. Mend the row, or pass --skip-rows N if a title is above "
+        "the header, or --delimiter if that is the wrong one."
+    )

@@ -1,0 +1,179 @@
+"""Publishing plain files: to a folder, or to the folder of a catalog's Parquet or ORC table."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.types import ArrayType, BinaryType, MapType, StructType
+
+from id3spark.core.errors import ID3Error, some
+from id3spark.lake import rows
+from id3spark.lake.catalog import Table
+from id3spark.lake.files import files_of, format_of, partition_of
+from id3spark.lake.names import column, folded, literal_path
+from id3spark.lake.stage import Folder
+from id3spark.lake.target import Target
+
+_CSV_OPTIONS = {
+    "header": "true",
+    "escape": '"',
+    "ignoreleadingwhitespace": "false",
+    "ignoretrailingwhitespace": "false",
+}
+# Spark's default drops microseconds from text formats.
+_TIME_OPTIONS = {
+    "timestampformat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX",
+    "timestampntzformat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSS",
+}
+
+
+class FolderSink:
+    """A folder as it is now, with whatever a killed run left half done undone."""
+
+    def __init__(self, spark: SparkSession, target: Target, table: Table | None = None) -> None:
+        self.spark, self.target, self.table = spark, target, table
+        self.folder = Folder(spark, str(table.location) if table else target.location)
+        self.folder.recover(target.partition)
+        self.files = self.folder.files()
+        found = format_of(self.files[0]) if self.files else None
+        self.format = (
+            table.format if table else target.format or found or format_of(target.location) or "parquet"
+        )
+        self.partition_fields = table.partition_fields if table else self._found_partition_fields()
+
+    def _found_partition_fields(self) -> tuple[str, ...]:
+        if self.files:
+            return tuple(partition_of(os.path.dirname(self.files[0])))
+        return self.target.partition_columns
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether there is nothing to lose. A table without rows may still have a file."""
+        return not self.files or (self.table is not None and self.spark.table(self.table.name).isEmpty())
+
+    def check(self) -> None:
+        """Refuse a place that holds anything but a table of this kind."""
+        system, uri, location = self.folder.system, self.folder.uri, self.target.location
+        if system.exists(uri) and not system.is_folder(uri):
+            raise ID3Error(f"{location} already exists as a file, and an output is a folder. Choose another.")
+        if self.table:
+            for file in files_of(self.spark.table(self.table.name)):
+                if not system.real(file).startswith(f"{uri}/"):
+                    raise ID3Error(f"{location} keeps {file} outside its folder. Choose another output.")
+            return
+        for file in self.files:
+            folder, name = os.path.split(file)
+            is_data = name.startswith(("part-", "batch-")) or format_of(name) in ("parquet", "orc")
+            if not is_data or len(partition_of(folder)) != len([part for part in folder.split("/") if part]):
+                raise ID3Error(
+                    f"{location} holds {file}, which is not part of a table. Choose another output."
+                )
+            if format_of(name) != self.format and not self.target.replaces_all:
+                raise ID3Error(f"{location} holds {file}, which is not {self.format}. Check --output-format.")
+
+    def some_partition(self) -> str:
+        """One partition that has rows, for a message."""
+        return os.path.dirname(self.files[0])
+
+    def write(self, frame: DataFrame, check: Callable[[], None]) -> None:
+        """Stage the rows, call `check`, and swap them in."""
+        target = self.target
+        fields = self.partition_fields or target.partition_columns
+        rows.check_partition_columns(frame, fields)
+        if self.table:
+            frame = rows.fitted(frame, target, self.spark.table(self.table.name).schema)
+        self._check_types(frame)
+        with self.folder.staging(target.partition) as stage:
+            # The folders must be spelled as the table's are, whatever case the rows' columns have.
+            spelled = {field.lower(): field for field in fields}
+            named = frame.select(
+                *(column(name).alias(spelled.get(name.lower(), name)) for name in frame.columns)
+            )
+            named.write.format(self.format).options(**self._options()).partitionBy(*fields).save(stage)
+            self.folder.system.delete(f"{stage}/_SUCCESS")
+            staged = self.folder.files(stage)
+            replaced = self._replaced({os.path.dirname(file) for file in staged}, frame)
+            kept = [] if "" in replaced else [f for f in self.files if os.path.dirname(f) not in replaced]
+            if kept and staged and not self.table and self.format != "json":
+                old, new = (
+                    self._columns(f"{self.folder.uri}/{kept[-1]}"),
+                    self._columns(f"{stage}/{staged[0]}"),
+                )
+                rows.check_same_columns(target, new, old)
+            added = self._appended(frame, staged) if target.mode == "append" else {f: f for f in staged}
+            check()
+            self.folder.swap(stage, added, replaced)
+        if self.table:
+            if fields:
+                self.spark.sql(
+                    "MSCK REPAIR TABLE IDENTIFIER(:name) SYNC PARTITIONS", {"name": self.table.name}
+                )
+            self.spark.catalog.refreshTable(self.table.name)
+
+    def _options(self) -> dict[str, str]:
+        options = dict(_TIME_OPTIONS)
+        if self.format == "csv":
+            options |= _CSV_OPTIONS
+            if ".tsv" in os.path.basename(self.folder.uri):
+                options["sep"] = "\t"
+        if self.format == "json":
+            options["ignorenullfields"] = "false"  # Or a column of nulls would vanish.
+        if self.format in ("csv", "json") and self.folder.uri.endswith(".gz"):
+            options["compression"] = "gzip"
+        return options | {key.lower(): value for key, value in self.target.options.items()}
+
+    def _check_types(self, frame: DataFrame) -> None:
+        unfit = (ArrayType, BinaryType, MapType, StructType)
+        names = [field.name for field in frame.schema if isinstance(field.dataType, unfit)]
+        if self.format == "csv" and names:
+            raise ID3Error(
+                f"CSV cannot hold the nested or binary columns {some(names)}. "
+                "Choose others with --keep, or pass --output-format parquet."
+            )
+
+    def _columns(self, file: str) -> list[str]:
+        schema = (
+            self.spark.read.format(self.format).options(**self._options()).load(literal_path(file)).schema
+        )
+        if self.format == "csv":
+            return schema.names
+        return sorted(f"{field.name} {field.dataType.simpleString()}" for field in schema)
+
+    def _replaced(self, produced: set[str], frame: DataFrame) -> list[str]:
+        """The subfolders that this run takes the place of; "" is the whole folder."""
+        existing = {os.path.dirname(file) for file in self.files}
+        if self.target.replaces_all:
+            if erased := existing - produced - {""}:
+                raise rows.would_erase(self.target, min(erased))
+            return [""]
+        if self.target.replaces_stamp:
+            stamp = self._stamp_in_folders(frame)
+            return sorted(produced | {folder for folder in existing if _has_stamp(folder, stamp)})
+        return [] if self.target.mode == "append" else sorted(produced)
+
+    def _stamp_in_folders(self, frame: DataFrame) -> Mapping[str, str]:
+        """The stamp as Spark spells it: in a table whose month is a number, 01 is the folder month=1."""
+        if not self.table:
+            return self.target.partition
+        values = rows.stamp_values(frame, self.target, frame.schema)
+        spelled = self.spark.range(1).select(*(value.cast("string") for value in values.values()))
+        return dict(zip(values, spelled.collect()[0], strict=True))
+
+    def _appended(self, frame: DataFrame, staged: Sequence[str]) -> dict[str, str]:
+        """Name the files after their rows, and leave out the partitions that have those files already."""
+        batch = rows.batch_id(frame)
+        done = {os.path.dirname(file) for file in self.files if os.path.basename(file).startswith(batch)}
+        if done:
+            rows.report_repeat(self.target)
+        places = {file: os.path.split(file) for file in staged}
+        return {
+            file: os.path.join(folder, f"{batch}-{name}")
+            for file, (folder, name) in places.items()
+            if folder not in done
+        }
+
+
+def _has_stamp(folder: str, stamp: Mapping[str, str]) -> bool:
+    partition = partition_of(folder)
+    values = dict(zip(folded(partition), partition.values(), strict=True))
+    return all(values.get(name.lower()) == value for name, value in stamp.items())

@@ -1,0 +1,157 @@
+"""Finding the numbers and dates among columns of text."""
+
+import re
+from collections.abc import Sequence
+from enum import IntFlag, auto
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from id3spark.core.errors import ID3Error
+from id3spark.lake.names import column, unused_name
+
+
+class Spelling(IntFlag):
+    """What a cell looks like. A column's cells together make a set of these."""
+
+    WHOLE = auto()
+    FRACTION = auto()
+    NOT_FINITE = auto()
+    CODE = auto()  # Digits that a number would not give back: 007, +44, or too many for a bigint.
+    COMMA = auto()
+    DATE = auto()
+    TIMESTAMP = auto()
+    OTHER_DATE = auto()
+    MARKER = auto()
+    TEXT = auto()
+
+
+_NUMBERS = Spelling.WHOLE | Spelling.FRACTION | Spelling.NOT_FINITE
+_ISO = Spelling.DATE | Spelling.TIMESTAMP
+# So few whole numbers are categories whatever their type, so a marker among them may be one more.
+_FEW_VALUES = 10
+
+_DAY = r"\d{4}-\d\d-\d\d"
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_OTHER_DAYS = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
+    r"\d\d?[-/.]\d\d?[-/.]\d{4}",
+    r"\d\d?/\d\d?/\d\d",
+    rf"\d\d?[- ]{_MONTH}[- ]\d\d(\d\d)?",
+    rf"{_MONTH} \d\d?,? \d{{4}}",
+)
+
+
+def _spelling() -> Column:
+    """The Spelling of the column `cell`."""
+    cell = F.col("cell")
+
+    def like(pattern: str) -> Column:
+        return cell.rlike(rf"\A(?:{pattern})\z")
+
+    def parses(type: str) -> Column:
+        return F.expr(f"try_cast(cell AS {type})").isNotNull()
+
+    wordy = (
+        F.when(like(r"(?i)nan|[-+]?inf(inity)?"), Spelling.NOT_FINITE.value)
+        .when(like(r"(?i)n/?a|#n/a|null|none|\\N|[-?.]|\s+"), Spelling.MARKER.value)
+        .otherwise(Spelling.TEXT.value)
+    )
+    tests = {
+        Spelling.WHOLE: like(r"-?(0|[1-9]\d{0,18})") & parses("bigint"),
+        Spelling.CODE: like(r"[-+]?\d+|0\d+\.\d+"),
+        Spelling.FRACTION: like(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"),
+        Spelling.DATE: like(_DAY) & parses("date"),
+        Spelling.TIMESTAMP: like(rf"{_DAY}[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?")
+        & parses("timestamp"),
+        Spelling.COMMA: like(r"[-+]?(\d+,\d+|\d{1,3}([.' ]\d{3})+,\d+|\d{1,3}(,\d{3})+(\.\d+)?)"),
+        Spelling.OTHER_DATE: like(rf"({'|'.join(_OTHER_DAYS)})([T ]\d\d?:\d\d.*)?"),
+    }
+    spelling = F.when(~cell.rlike(r"\d"), wordy)
+    for kind, test in tests.items():
+        spelling = spelling.when(test, kind.value)
+    return spelling.otherwise(Spelling.TEXT.value)
+
+
+def _cells(frame: DataFrame, names: Sequence[str]) -> DataFrame:
+    # One row a cell keeps the plan the same size for any number of columns.
+    cells = frame.select(F.posexplode(F.array(*map(column, names))).alias("place", "cell"))
+    return cells.where(F.col("cell") != "").withColumn("spelling", _spelling())
+
+
+def _spellings(frame: DataFrame, names: Sequence[str]) -> dict[str, Spelling]:
+    if not names:
+        return {}
+    found = _cells(frame, names).groupBy("place").agg(F.bit_or("spelling")).collect()
+    return {names[place]: Spelling(bits) for place, bits in sorted(found)}
+
+
+def _type(found: Spelling) -> str | None:
+    if found == Spelling.WHOLE:
+        return "bigint"
+    if found in _NUMBERS and found != Spelling.NOT_FINITE:
+        return "double"
+    if found in _ISO:
+        return "date" if found == Spelling.DATE else "timestamp"
+    return None
+
+
+def _refuse_near_miss(frame: DataFrame, name: str, found: Spelling, otherwise: str) -> None:
+    """Refuse a column that is plainly numbers or dates but cannot be read so: as text it would mislead."""
+
+    def example(kind: Spelling) -> str:
+        cells = _cells(frame, [name]).where(F.col("spelling") == kind.value)
+        return str(cells.take(1)[0]["cell"])
+
+    values = found & ~Spelling.MARKER
+    if Spelling.COMMA in found and values in _NUMBERS | Spelling.COMMA:
+        raise ID3Error(
+            f"Column {name!r} has numbers with a decimal comma or a thousands separator, such as "
+            f"{example(Spelling.COMMA)!r}. Write them as 1234.5{otherwise}."
+        )
+    if Spelling.OTHER_DATE in found and values in _ISO | Spelling.OTHER_DATE:
+        raise ID3Error(
+            f"Column {name!r} has {'mixed date spellings' if found & _ISO else 'dates'}, and "
+            f"{example(Spelling.OTHER_DATE)!r} is not an ISO date. Write them as 2027-01-31{otherwise}."
+        )
+    if Spelling.MARKER in found and values and _type(values):
+        if values == Spelling.WHOLE and frame.select(column(name)).distinct().count() <= _FEW_VALUES:
+            return
+        marker = example(Spelling.MARKER)
+        raise ID3Error(
+            f"Column {name!r} has {marker!r} among its {'dates' if found & _ISO else 'numbers'}. "
+            f"Pass --option 'nullValue={marker}' to read that as missing{otherwise}."
+        )
+
+
+def _cast(name: str, type: str | None) -> Column:
+    return F.when(column(name) != "", column(name)).cast(type).alias(name) if type else column(name)
+
+
+def with_types(frame: DataFrame, names: Sequence[str]) -> DataFrame:
+    """Cast those of the named text columns that are wholly numbers, dates or timestamps. One pass."""
+    types = {}
+    for name, found in _spellings(frame, names).items():
+        _refuse_near_miss(frame, name, found, f", or pass --categorical {name} to keep the column as text")
+        types[name] = _type(found)
+    return frame.select(*(_cast(name, types.get(name)) for name in frame.columns))
+
+
+def where_typed(frame: DataFrame, condition: str) -> DataFrame:
+    """Filter columns of text by what they mean, and leave them text.
+
+    Spark alone casts text to the other side's type, so that `'3.5' > 3` is false, or with ANSI an error.
+    """
+    words = condition.replace("``", "`")
+    named = [name for name in frame.columns if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", words)]
+    types = {}
+    for name, found in _spellings(frame, named).items():
+        _refuse_near_miss(frame, name, found, ", so that --where can compare them")
+        # A code stays text, so that it equals '007', unless it stands among fractions.
+        types[name] = _type(found & ~Spelling.CODE if Spelling.FRACTION in found else found)
+    text = unused_name("_text", frame.columns)
+    both = frame.select(
+        *(_cast(name, types.get(name)) for name in frame.columns),
+        F.struct(*map(column, frame.columns)).alias(text),
+    )
+    return both.where(condition).select(f"{text}.*")
