@@ -1,0 +1,1 @@
+"""From codes to nodes: counting, choosing splits, growing and pruning."""

@@ -1,0 +1,88 @@
+"""Merging values that behave alike into one branch."""
+
+import numpy as np
+
+from id3spark.core.arrays import Array
+from id3spark.core.growing.branches import Offers
+from id3spark.core.growing.measures import Prior
+from id3spark.core.growing.nodes import BY_VALUE
+from id3spark.core.growing.rules import Rules
+
+_MOST_TO_PAIR = 32  # Trying every pair is quadratic, so more values than this are first sorted into bands.
+_PAIRS_AT_A_TIME = 1 << 20
+KN = dict(bonus=0.0)
+
+
+def group_values(offers: Offers, prior: Prior, rules: Rules) -> Array:
+    """A new key for each branch, shared within a group. Each offer keeps at least two groups."""
+    by_value = offers.cut == BY_VALUE
+    bands = _bands(offers, by_value)
+    banded = offers.rekeyed(bands)
+    groups = np.arange(len(banded.keys)) - banded.starts[banded.owner]
+    for size in np.unique(banded.sizes[by_value & (banded.sizes > 2)]).tolist():
+        alike = np.flatnonzero(by_value & (banded.sizes == size))
+        step = _PAIRS_AT_A_TIME // (size * size * rules.layout.classes) + 1
+        for which in np.split(alike, range(step, len(alike), step)):
+            branches = banded.starts[which, None] + np.arange(size)
+            fewest = rules.params.minInstancesPerNode
+            groups[branches] = _merge_greedily(
+                banded.counts[:, :, branches], banded.node[which], prior, fewest
+            )
+    span = int(bands.max()) + 1
+    band_of = np.searchsorted(banded.owner * span + banded.keys, offers.owner * span + bands)
+    return np.where(by_value[offers.owner], groups[band_of], offers.keys)
+
+
+def _bands(offers: Offers, by_value: Array) -> Array:
+    """Keys that cut a long list of values, ordered by their commonest class and its share, into equal runs."""
+    bands = offers.keys.copy()
+    if not len(long := np.flatnonzero(by_value & (offers.sizes > _MOST_TO_PAIR))):
+        return bands
+    values = offers.only(long)
+    counts = values.counts[0]
+    expected = values.total(counts) / values.total(counts.sum(axis=0))
+    excess = counts / counts.sum(axis=0) - expected[:, values.owner]
+    order = np.lexsort((excess.max(axis=0), excess.argmax(axis=0), values.owner))
+    rank = np.arange(len(order)) - values.starts[values.owner]
+    bands[offers.branches_of(long)[order]] = rank * _MOST_TO_PAIR // values.sizes[values.owner]
+    return bands
+
+
+def _merge_greedily(counts: Array, nodes: Array, prior: Prior, fewest_rows: int) -> Array:
+    """Merge the best pair while evidence rises. From (planes, classes, offers, size) to (offers, size)."""
+    weights, rows = counts[0].copy(), counts[-1].sum(axis=0)
+    classes, offers, size = weights.shape
+
+    def likelihood(of: Array, which: Array) -> Array:
+        owners = np.repeat(nodes[which], of.shape[2])
+        return prior.log_likelihood(of.reshape(classes, -1), owners).reshape(of.shape[1:])
+
+    active = np.arange(offers)
+    alone = likelihood(weights, active)
+    firsts, seconds = np.triu_indices(size, 1)
+    rise = np.full((offers, size, size), -np.inf)
+    together = likelihood(weights[:, :, firsts] + weights[:, :, seconds], active)
+    rise[:, firsts, seconds] = rise[:, seconds, firsts] = together - alone[:, firsts] - alone[:, seconds]
+    groups = np.tile(np.arange(size), (offers, 1))
+    for _ in range(size - 2):
+        # Rounding makes equal rises equal to the bit, so the first pair wins on every machine.
+        wanted = rise[active].round(9)
+        # A group that is too small for a branch must join another, even at a loss.
+        too_small = (rows[active] < fewest_rows) & (groups[active] == np.arange(size))
+        forced = too_small.any(axis=1)
+        wanted[forced[:, None] & ~too_small] = -np.inf
+        wanted = wanted.reshape(len(active), -1)
+        merging = forced | (wanted.max(axis=1) > -KN["bonus"])
+        if not len(active := active[merging]):
+            break
+        kept, gone = np.sort(np.divmod(wanted.argmax(axis=1)[merging], size), axis=0)
+        alone[active, kept] += alone[active, gone] + rise[active, kept, gone]
+        weights[:, active, kept] += weights[:, active, gone]
+        rows[active, kept] += rows[active, gone]
+        groups[active] = np.where(groups[active] == gone[:, None], kept[:, None], groups[active])
+        together = likelihood(weights[:, active] + weights[:, active, kept][:, :, None], active)
+        others = (groups[active] == np.arange(size)) & (np.arange(size) != kept[:, None])
+        updated = np.where(others, together - alone[active] - alone[active, kept][:, None], -np.inf)
+        rise[active, kept] = rise[active, :, kept] = updated
+        rise[active, gone] = rise[active, :, gone] = -np.inf
+    return groups

@@ -1,0 +1,1 @@
+"""The finished tree: scoring, reading, measuring and saving it."""
