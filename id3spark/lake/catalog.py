@@ -15,6 +15,10 @@ from id3spark.lake.files import list_files
 from id3spark.lake.names import literal_path, quoted
 
 _TIME_TRAVEL = {"versionasof", "timestampasof", "snapshot-id", "as-of-timestamp", "tag", "end-snapshot-id"}
+_HIVE_FORMATS = {
+    "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe": "parquet",
+    "org.apache.hadoop.hive.ql.io.orc.OrcSerde": "orc",
+}
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Table:
     format: str
     location: str | None
     partition_fields: tuple[str, ...]
+    is_bucketed: bool = False
 
 
 def exists(spark: SparkSession, name: str) -> bool:
@@ -41,13 +46,16 @@ def describe(spark: SparkSession, name: str) -> Table:
     rows = [(row[0], row[1]) for row in described.collect()]
     details = dict(_section(rows, "# Detailed Table Information"))
     format = details.get("Provider", "view").lower()
+    format = _HIVE_FORMATS.get(details.get("Serde Library", ""), format) if format == "hive" else format
     location = details.get("Location")
     if format == "iceberg":
         return Table(name, format, location, _iceberg_partition_fields(spark, name))
     if "Created Time" in details and location:  # Only the session's own catalog prints a URI.
         location = unquote(location)
     fields = [field for field, _ in _section(rows, "# Partition Information") if field != "# col_name"]
-    return Table(name, format, location, tuple(_unquoted(field) for field in fields))
+    return Table(
+        name, format, location, tuple(_unquoted(field) for field in fields), "Num Buckets" in details
+    )
 
 
 def describe_folder(spark: SparkSession, format: str, uri: str) -> Table:

@@ -82,7 +82,8 @@ def _scan_lines(text: DataFrame, head: Head) -> _Lines:
     if head.encoding.startswith(("utf-16", "utf-32")):  # Their lines cannot be found without decoding.
         return _Lines(are_rows=False, has_odd_quotes=False)
     line = F.col("value")
-    is_odd = ~(line.rlike(_row_pattern(head)) | _is_blank(line))
+    # Line by line, Spark would skip a row of empty cells between tabs as a blank line.
+    is_odd = F.when(_is_blank(line), line.contains(head.delimiter)).otherwise(~line.rlike(_row_pattern(head)))
     # Encoding replaces whatever is not UTF-8, and the cast does not.
     is_invalid = (F.encode(line, "UTF-8") != line.cast("binary")) & F.lit(head.encoding == "utf-8")
     quotes = F.octet_length(line) - F.octet_length(F.replace(line, F.lit(head.quote)))

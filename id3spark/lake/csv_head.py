@@ -16,7 +16,7 @@ from id3spark.lake.names import folded, literal_path
 from id3spark.lake.source import Source
 
 _SAMPLE_LINES = 60
-_DELIMITERS = [",", ";", "\t", "|", " "]
+_DELIMITERS = [",", ";", "\t", "|"]
 # Where Python's name for an encoding is not the one that Spark lists.
 _SPARK_NAMES = {
     "utf-8-sig": "utf-8",
@@ -101,7 +101,9 @@ def _first_lines(spark: SparkSession, file: str, encoding: str, count: int) -> l
 
 
 def _find_delimiter(lines: list[str]) -> str:
-    dialect = clevercsv.Detector().detect("".join(lines), delimiters=_DELIMITERS)
+    # Spaces only below the first line are the cells' own, as in one column of towns.
+    candidates = [*_DELIMITERS, " "] if " " in lines[0] else _DELIMITERS
+    dialect = clevercsv.Detector().detect("".join(lines), delimiters=candidates)
     return str(dialect.delimiter) if dialect and dialect.delimiter else ","
 
 

@@ -1,8 +1,9 @@
 """What lies at a path, found through Spark's readers so that it works on Spark Connect."""
 
+import glob
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from urllib.parse import unquote
 
 from pyspark.errors import AnalysisException
@@ -10,7 +11,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from id3spark.core.errors import ID3Error
 from id3spark.lake.failures import CHANGED, RUN_AGAIN, reading_errors
-from id3spark.lake.names import literal_path
+from id3spark.lake.names import is_glob, literal_path
 
 # What shows that a log, and not the listing, says which files of a folder count.
 LOGS = {"delta": "_delta_log", "iceberg": "metadata/*.metadata.json", "stream": "_spark_metadata"}
@@ -28,13 +29,14 @@ EVERY_FILE = {"ignoremissingfiles": "false", "ignorecorruptfiles": "false"}
 
 def files_of(frame: DataFrame) -> list[str]:
     """The URIs of the files that a frame reads, sorted, without percent escapes."""
-    return sorted(unquote(uri) for uri in frame.inputFiles())
+    return sorted({unquote(uri) for uri in frame.inputFiles()})
 
 
 def list_files(spark: SparkSession, pattern: str, options: Mapping[str, str] | None = None) -> list[str]:
     """The files at or under a path or glob, less those that Spark hides. A missing path raises."""
     reader = spark.read.format("binaryFile").options(**{"recursivefilelookup": "true", **(options or {})})
-    return files_of(reader.load(pattern))
+    # Given one path, Spark 4 looks for a stream's log in it, and logs a stack trace if it is a glob.
+    return files_of(reader.load([pattern, pattern] if is_glob(pattern) else pattern))
 
 
 def format_of(path: str) -> str | None:
@@ -58,30 +60,44 @@ def without_partitions(folder: str) -> str:
 def table_roots(folder: str) -> set[str]:
     """The folders where the log would be if this folder held a Delta or Iceberg table's data."""
     root = without_partitions(folder)
-    # Iceberg keeps its files under data/, and Delta may keep them under two random characters.
-    return {root, re.sub(r"(?<=[^/])/(?:data|\w\w)$", "", root)}
+    # Iceberg keeps its files under data/ and metadata/, and Delta may keep them under two random characters.
+    return {root, re.sub(r"(?<=[^/])/(?:data|metadata|\w\w)$", "", root)}
 
 
 def find_log(spark: SparkSession, location: str, files: Sequence[str]) -> tuple[str, str] | None:
     """The kind of log (a key of LOGS) that governs these files and the folder that holds it, if any."""
     roots = {root for folder in {os.path.dirname(file) for file in files} for root in table_roots(folder)}
-    for root in sorted(roots or {location.rstrip("/")}):
-        for file in _log_files(spark, root):
-            for kind, pattern in LOGS.items():
-                if file.removeprefix(root).count(f"/{pattern.partition('/')[0]}/"):
-                    return kind, root
-    return None
+    roots = roots or {location.rstrip("/")}
+    folders = [_on_this_machine(root) for root in roots]
+    if all(f and not any(glob.glob(log, root_dir=f) for log in LOGS.values()) for f in folders):
+        return None  # The usual case, and asking Spark takes as long as opening the table.
+    found = _matches(spark, roots, LOGS.values())
+    if found is None:
+        return None
+    for file in found:
+        if log := re.fullmatch(r"(.*)/(?:(_delta_log)/.*|metadata/[^/]*\.metadata\.json)", file):
+            return "delta" if log[2] else "iceberg", log[1]
+    # A log with nothing to list: Spark hides a stream's, and Delta's is empty until its first commit.
+    return "delta" if _matches(spark, roots, [LOGS["stream"]]) is None else "stream", min(roots)
 
 
-def _log_files(spark: SparkSession, root: str) -> list[str]:
+def _on_this_machine(uri: str) -> str | None:
+    path = uri.removeprefix("file:")
+    return path if uri.startswith("file:") and os.path.exists(path) else None
+
+
+def _matches(spark: SparkSession, roots: set[str], patterns: Collection[str]) -> list[str] | None:
+    """The files at these patterns under any root, in one look-up, or None if nothing matches."""
+    top = os.path.commonprefix([f"{root}/" for root in roots]).rpartition("/")[0]
+    # Hadoop drops escapes inside braces, so a wildcard stands in for each special character.
+    below = [re.sub(r"[\\*\[\]{},]", "?", f"{root}/"[len(top) + 1 :]) for root in roots]
+    choices = ",".join(folder + pattern for folder in below for pattern in patterns)
     try:
-        return list_files(
-            spark, f"{literal_path(root)}/{{_delta_log,_spark_metadata,metadata/*.metadata.json}}"
-        )
+        return list_files(spark, f"{literal_path(top)}/{{{choices}}}")
     except AnalysisException as error:
         if "PATH_NOT_FOUND" not in str(error):
             raise
-        return []
+        return None
 
 
 def watch(frame: DataFrame) -> Callable[[], None]:
@@ -92,7 +108,8 @@ def watch(frame: DataFrame) -> Callable[[], None]:
     def check_unchanged() -> None:
         try:
             with reading_errors():
-                changed = sorted(before ^ _stamps(spark, files_of(frame)))
+                # A new frame, since Spark Connect remembers the old one's answer.
+                changed = sorted(before ^ _stamps(spark, files_of(frame.select("*"))))
         except ID3Error as error:
             raise ID3Error(f"{CHANGED}: a file is gone. {RUN_AGAIN}") from error
         if changed:
@@ -105,8 +122,7 @@ def _stamps(spark: SparkSession, files: Iterable[str]) -> set[tuple[str, int, in
     """Each file's name, size and time of change. Files on this machine are spared a Spark job."""
     stamps, elsewhere = set(), []
     for file in files:
-        path = file.removeprefix("file:")
-        if file.startswith("file:") and os.path.exists(path):
+        if path := _on_this_machine(file):
             status = os.stat(path)
             stamps.add((file, status.st_size, status.st_mtime_ns))
         else:

@@ -1,10 +1,11 @@
 """Publishing plain files: to a folder, or to the folder of a catalog's Parquet or ORC table."""
 
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.types import ArrayType, BinaryType, MapType, StructType
+from pyspark.sql.types import ArrayType, BinaryType, IntegralType, MapType, StructType
 
 from id3spark.core.errors import ID3Error, some
 from id3spark.lake import rows
@@ -25,6 +26,9 @@ _TIME_OPTIONS = {
     "timestampformat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX",
     "timestampntzformat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSS",
 }
+_LEFT_BY_WRITERS = re.compile(
+    r"_SUCCESS|_temporary|_(common_)?metadata|_(started|committed)_.*|_.*=.*|.*\.crc"
+)
 
 
 class FolderSink:
@@ -57,10 +61,17 @@ class FolderSink:
         if system.exists(uri) and not system.is_folder(uri):
             raise ID3Error(f"{location} already exists as a file, and an output is a folder. Choose another.")
         if self.table:
+            if self.table.is_bucketed:
+                raise ID3Error(f"{location} is bucketed, and new files would not be. Choose another output.")
             for file in files_of(self.spark.table(self.table.name)):
                 if not system.real(file).startswith(f"{uri}/"):
                     raise ID3Error(f"{location} keeps {file} outside its folder. Choose another output.")
             return
+        for name in system.children(uri) if self.target.replaces_all else ():
+            if name.startswith((".", "_")) and not _LEFT_BY_WRITERS.fullmatch(name):
+                raise ID3Error(
+                    f"{location} holds {name}, which is not part of a table. Choose another output."
+                )
         for file in self.files:
             folder, name = os.path.split(file)
             is_data = name.startswith(("part-", "batch-")) or format_of(name) in ("parquet", "orc")
@@ -82,7 +93,7 @@ class FolderSink:
         rows.check_partition_columns(frame, fields)
         if self.table:
             frame = rows.fitted(frame, target, self.spark.table(self.table.name).schema)
-        self._check_types(frame)
+        self._check_format_holds(frame)
         with self.folder.staging(target.partition) as stage:
             # The folders must be spelled as the table's are, whatever case the rows' columns have.
             spelled = {field.lower(): field for field in fields}
@@ -122,7 +133,7 @@ class FolderSink:
             options["compression"] = "gzip"
         return options | {key.lower(): value for key, value in self.target.options.items()}
 
-    def _check_types(self, frame: DataFrame) -> None:
+    def _check_format_holds(self, frame: DataFrame) -> None:
         unfit = (ArrayType, BinaryType, MapType, StructType)
         names = [field.name for field in frame.schema if isinstance(field.dataType, unfit)]
         if self.format == "csv" and names:
@@ -130,6 +141,8 @@ class FolderSink:
                 f"CSV cannot hold the nested or binary columns {some(names)}. "
                 "Choose others with --keep, or pass --output-format parquet."
             )
+        if self.format == "orc" and (names := [name for name in frame.columns if "`" in name]):
+            raise ID3Error(f"ORC garbles the backtick in {some(names)}. Pass --output-format parquet.")
 
     def _columns(self, file: str) -> list[str]:
         schema = (
@@ -149,7 +162,11 @@ class FolderSink:
         if self.target.replaces_stamp:
             stamp = self._stamp_in_folders(frame)
             return sorted(produced | {folder for folder in existing if _has_stamp(folder, stamp)})
-        return [] if self.target.mode == "append" else sorted(produced)
+        if self.target.mode == "append":
+            return []
+        # To a column of numbers, another writer's month=01 is this run's month=1.
+        numbers = folded(field.name for field in frame.schema if isinstance(field.dataType, IntegralType))
+        return sorted(produced | {folder for folder in existing if _unpadded(folder, numbers) in produced})
 
     def _stamp_in_folders(self, frame: DataFrame) -> Mapping[str, str]:
         """The stamp as Spark spells it: in a table whose month is a number, 01 is the folder month=1."""
@@ -171,6 +188,13 @@ class FolderSink:
             for file, (folder, name) in places.items()
             if folder not in done
         }
+
+
+def _unpadded(folder: str, numbers: Sequence[str]) -> str:
+    return "/".join(
+        re.sub(r"=0+(?=\d)", "=", part) if part.partition("=")[0].lower() in numbers else part
+        for part in folder.split("/")
+    )
 
 
 def _has_stamp(folder: str, stamp: Mapping[str, str]) -> bool:

@@ -15,8 +15,9 @@ class FileSystem:
     def __init__(self, spark: SparkSession, path: str) -> None:
         if not hasattr(spark, "_jsparkSession"):
             raise ID3Error("Publishing needs classic Spark, not Spark Connect. Run it with spark-submit.")
-        self._jvm: Any = spark._jvm
-        self._path = self._jvm.org.apache.hadoop.fs.Path
+        jvm: Any = spark._jvm
+        self._jvm = jvm
+        self._path = jvm.org.apache.hadoop.fs.Path
         self._system = self._path(path).getFileSystem(spark._jsparkSession.sessionState().newHadoopConf())
 
     def qualified(self, path: str) -> str:
@@ -63,7 +64,7 @@ class FileSystem:
             stream.close()
 
     def move(self, source: str, destination: str) -> None:
-        """Rename a file or folder. A folder that is already there is merged into, so a move can be resumed."""
+        """Rename a file or folder. A folder already there is merged into, so a move can be resumed."""
         if self.is_folder(destination):
             for name in self.children(source):
                 self.move(f"{source}/{name}", f"{destination}/{name}")

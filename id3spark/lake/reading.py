@@ -66,7 +66,7 @@ def typed(table: SourceTable, keep_text: Collection[str] = ()) -> DataFrame:
 def _filtered(table: SourceTable, condition: str) -> DataFrame:
     try:
         frame = where_typed(table.frame, condition) if table.is_text else table.frame.where(condition)
-        frame.schema  # noqa: B018  Spark Connect analyses nothing until it is asked.
+        frame.select("*").schema  # noqa: B018  Spark Connect analyses nothing until it is asked.
     except (AnalysisException, ParseException) as error:
         raise ID3Error(
             f"--where {condition!r} cannot be used: {first_line(error)}. "
@@ -122,15 +122,13 @@ def _read_path(spark: SparkSession, source: Source) -> SourceTable:
 
 
 def _check_is_whole_table(source: Source, format: str, root: str) -> None:
-    """Refuse to read a table's files past its log: among them are rows that were deleted or never committed."""
+    """Refuse to read a table's files past its log: they hold rows that were deleted or never committed."""
     names = {
         os.path.basename(os.path.realpath(source.location)),
         os.path.basename(source.location.rstrip("/")),
     }
     if os.path.basename(root) not in names:
-        raise ID3Error(
-            f"{source.location} reaches into the {format} table {root}. Read that, and pick rows with --where."
-        )
+        raise ID3Error(f"{source.location} reaches into the {format} table {root}. Read that, with --where.")
     if source.format not in (None, format):
         raise ID3Error(f"{source.location} is a {format} table, not {source.format}. Leave out --format.")
 

@@ -31,7 +31,10 @@ _ISO = Spelling.DATE | Spelling.TIMESTAMP
 # So few whole numbers are categories whatever their type, so a marker among them may be one more.
 _FEW_VALUES = 10
 
+_NOT_FINITE = r"(?i:nan|[-+]?inf(?:inity)?)"
+_MARKER = r"(?i:n/?a|#n/a|null|none|\\N|[-?.]|\s+)"
 _DAY = r"\d{4}-\d\d-\d\d"
+_TIME = r"[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _OTHER_DAYS = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?",
@@ -52,25 +55,21 @@ def _spelling() -> Column:
     def parses(type: str) -> Column:
         return F.expr(f"try_cast(cell AS {type})").isNotNull()
 
-    wordy = (
-        F.when(like(r"(?i)nan|[-+]?inf(inity)?"), Spelling.NOT_FINITE.value)
-        .when(like(r"(?i)n/?a|#n/a|null|none|\\N|[-?.]|\s+"), Spelling.MARKER.value)
-        .otherwise(Spelling.TEXT.value)
-    )
-    tests = {
-        Spelling.WHOLE: like(r"-?(0|[1-9]\d{0,18})") & parses("bigint"),
-        Spelling.CODE: like(r"[-+]?\d+|0\d+\.\d+"),
-        Spelling.FRACTION: like(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"),
-        Spelling.DATE: like(_DAY) & parses("date"),
-        Spelling.TIMESTAMP: like(rf"{_DAY}[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?")
-        & parses("timestamp"),
-        Spelling.COMMA: like(r"[-+]?(\d+,\d+|\d{1,3}([.' ]\d{3})+,\d+|\d{1,3}(,\d{3})+(\.\d+)?)"),
-        Spelling.OTHER_DATE: like(rf"({'|'.join(_OTHER_DAYS)})([T ]\d\d?:\d\d.*)?"),
-    }
-    spelling = F.when(~cell.rlike(r"\d"), wordy)
-    for kind, test in tests.items():
-        spelling = spelling.when(test, kind.value)
-    return spelling.otherwise(Spelling.TEXT.value)
+    tests = [
+        # The commonest cells come first, each settled by one cheap pattern.
+        (Spelling.WHOLE, like(r"-?(?:0|[1-9]\d{0,17})")),
+        (Spelling.TEXT, ~cell.rlike(rf"\A(?:[-+.\d]|{_MONTH} \d|(?:{_NOT_FINITE}|{_MARKER})\z)")),
+        (Spelling.WHOLE, like(r"-?[1-9]\d{18}") & parses("bigint")),
+        (Spelling.CODE, like(r"[-+]?\d++|0\d++\.\d+")),
+        (Spelling.FRACTION, like(r"[-+]?(\d++\.?\d*|\.\d+)([eE][-+]?\d+)?")),
+        (Spelling.DATE, like(_DAY) & parses("date")),
+        (Spelling.TIMESTAMP, like(_DAY + _TIME) & parses("timestamp")),
+        (Spelling.NOT_FINITE, like(_NOT_FINITE)),
+        (Spelling.MARKER, like(_MARKER)),
+        (Spelling.COMMA, like(r"[-+]?(\d+,\d+|\d{1,3}([.' ]\d{3})+,\d+|\d{1,3}(,\d{3})+(\.\d+)?)")),
+        (Spelling.OTHER_DATE, like(rf"({'|'.join(_OTHER_DAYS)})([T ]\d\d?:\d\d.*)?")),
+    ]
+    return F.coalesce(*(F.when(test, kind.value) for kind, test in tests), F.lit(Spelling.TEXT.value))
 
 
 def _cells(frame: DataFrame, names: Sequence[str]) -> DataFrame:

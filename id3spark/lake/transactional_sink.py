@@ -23,7 +23,8 @@ class TransactionalSink:
     def __init__(self, spark: SparkSession, target: Target, table: Table) -> None:
         self.spark, self.target, self.table = spark, target, table
         self.partition_fields = table.partition_fields
-        spark.catalog.refreshTable(table.name)
+        if table.format == "iceberg":  # Its catalog caches tables.
+            spark.catalog.refreshTable(table.name)
         self.existing = spark.table(table.name)
 
     @property
