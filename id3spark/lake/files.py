@@ -88,7 +88,8 @@ def _on_this_machine(uri: str) -> str | None:
 
 def _matches(spark: SparkSession, roots: set[str], patterns: Collection[str]) -> list[str] | None:
     """The files at these patterns under any root, in one look-up, or None if nothing matches."""
-    top = os.path.commonprefix([f"{root}/" for root in roots]).rpartition("/")[0]
+    # Not commonpath, which would fold the two slashes after a URI's scheme.
+    top = os.path.commonprefix([f"{root}/" for root in roots]).rpartition("/")[0]  # noqa: RUF071
     # Hadoop drops escapes inside braces, so a wildcard stands in for each special character.
     below = [re.sub(r"[\\*\[\]{},]", "?", f"{root}/"[len(top) + 1 :]) for root in roots]
     choices = ",".join(folder + pattern for folder in below for pattern in patterns)

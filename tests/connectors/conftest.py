@@ -13,6 +13,7 @@ import pytest
 
 HERE = Path(__file__).parent
 KEY, SECRET = "test-key", "test-secret"
+STATIC_KEYS = "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider"
 
 
 def pytest_ignore_collect(collection_path, config):
@@ -93,7 +94,7 @@ def spark_settings(jars, s3_endpoint, tmp_path_factory):
         "spark.hadoop.fs.s3a.endpoint.region": "us-east-1",
         "spark.hadoop.fs.s3a.path.style.access": "true",
         "spark.hadoop.fs.s3a.connection.ssl.enabled": "false",
-        "spark.hadoop.fs.s3a.aws.credentials.provider": "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider",
+        "spark.hadoop.fs.s3a.aws.credentials.provider": STATIC_KEYS,
         "spark.hadoop.fs.s3a.access.key": KEY,
         "spark.hadoop.fs.s3a.secret.key": SECRET,
     }
