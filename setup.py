@@ -10,7 +10,7 @@ setup(
     long_description_content_type="text/markdown",
     python_requires=">=3.11",
     packages=find_packages(include=["id3spark", "id3spark.*"]),
-    package_data={"id3spark": ["py.typed"], "id3spark.exports": ["*.html", "*.css", "*.js"]},
+    package_data={"id3spark": ["py.typed"], "id3spark.core.exports": ["*.html", "*.css", "*.js"]},
     install_requires=[
         "pyspark>=3.5,<5",
         "numpy>=1.26",

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from id3spark.core.data.encoding import Encoder
+from id3spark.core.data.frames import arrow_column, column_names
 from id3spark.core.data.names import ColumnNames
 from id3spark.core.data.sample import Sample
 from id3spark.core.data.selection import select
 from id3spark.core.data.survey import Survey
-from id3spark.core.data.frames import arrow_column, column_names
 from id3spark.core.growing.in_memory import RowsInMemory
 from id3spark.core.growing.rules import Rules
 from id3spark.core.model.tree import Tree

@@ -35,6 +35,27 @@ class CountTable:
         )
 
 
+class RunningSum:
+    """A sum of count tables. It adds them up when those waiting outweigh the sum, so the work stays linear."""
+
+    def __init__(self) -> None:
+        self._tables: list[CountTable] = []
+        self._bytes = 0
+
+    def add(self, table: CountTable) -> int:
+        """Add a table, and return by how many bytes that changed what is held."""
+        before = self._bytes
+        self._tables.append(table)
+        self._bytes += table.counts.nbytes
+        if self._bytes > 3 * self._tables[0].counts.nbytes:
+            self._tables = [self.total()]
+            self._bytes = self._tables[0].counts.nbytes
+        return self._bytes - before
+
+    def total(self) -> CountTable:
+        return self._tables[0] if len(self._tables) == 1 else CountTable.sum(self._tables)
+
+
 @dataclass(frozen=True)
 class SortedRows:
     """Records in order of node and then label."""

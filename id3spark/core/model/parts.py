@@ -62,6 +62,29 @@ class TreeParts:
         others = np.where(np.arange(len(self.classes)) == positive, -1, self.probabilities)
         return np.where(self.probabilities[:, positive] >= self.threshold, positive, others.argmax(axis=1))
 
+    @cached_property
+    def gains(self) -> Array:
+        """The information gain of each node's split, in bits; zero at a leaf."""
+        totals = self.weights.sum(axis=1)
+        shares = self.weights / totals[:, None]
+        information = -(self.weights * np.log2(np.where(shares > 0, shares, 1))).sum(axis=1)
+        below = np.bincount(self.nodes.parent[1:], information[1:], self.node_count)
+        return np.where(self.nodes.feature >= 0, np.maximum(information - below, 0) / totals, 0)
+
+    @property
+    def feature_importances(self) -> dict[str, float]:
+        """Each column's share of the information that the tree gains, largest first."""
+        gained = np.bincount(self.nodes.feature + 1, self.gains * self.weights.sum(axis=1))[1:]
+        shares = (gained / (gained.sum() or 1)).tolist()
+        offered = (
+            []
+            if self.summary is None
+            else [c for c in self.summary.columns.items() if c[1].kind != "left out"]
+        )
+        importances = {name: 0.0 for name, _ in offered}
+        importances.update(zip((feature.name for feature in self.features), shares, strict=True))
+        return dict(sorted(importances.items(), key=lambda item: -item[1]))
+
     def is_leaf(self, node: int) -> bool:
         return bool(self.nodes.feature[node] == LEAF)
 

@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from id3spark.core.arrays import Array, smallest_unsigned
-from id3spark.core.data.names import ColumnNames
 from id3spark.core.data.frames import arrow_column, column_names
-from id3spark.core.model import document, text
+from id3spark.core.data.names import ColumnNames
+from id3spark.core.exports import text
+from id3spark.core.model import document
 from id3spark.core.model.files import ArrowFiles
 from id3spark.core.model.folder import KEEP_VERSIONS, ModelFolder, Version, split_version, version_id
 from id3spark.core.model.parts import TreeParts, checked_decision
@@ -85,29 +86,6 @@ class Tree(TreeParts):
         if (positive, checked.threshold) == (self.positive_label, self.threshold):
             return self
         return replace(self, positive_label=positive, threshold=checked.threshold)
-
-    @cached_property
-    def gains(self) -> Array:
-        """The information gain of each node's split, in bits; zero at a leaf."""
-        totals = self.weights.sum(axis=1)
-        shares = self.weights / totals[:, None]
-        information = -(self.weights * np.log2(np.where(shares > 0, shares, 1))).sum(axis=1)
-        below = np.bincount(self.nodes.parent[1:], information[1:], self.node_count)
-        return np.where(self.nodes.feature >= 0, np.maximum(information - below, 0) / totals, 0)
-
-    @property
-    def feature_importances(self) -> dict[str, float]:
-        """Each column's share of the information that the tree gains, largest first."""
-        gained = np.bincount(self.nodes.feature + 1, self.gains * self.weights.sum(axis=1))[1:]
-        shares = (gained / (gained.sum() or 1)).tolist()
-        offered = (
-            []
-            if self.summary is None
-            else [c for c in self.summary.columns.items() if c[1].kind != "left out"]
-        )
-        importances = {name: 0.0 for name, _ in offered}
-        importances.update(zip((feature.name for feature in self.features), shares, strict=True))
-        return dict(sorted(importances.items(), key=lambda item: -item[1]))
 
     def to_dict(self) -> Any:
         """`{column: {key: subtree or label}}`; for a tree of one leaf, its label.

@@ -1,0 +1,1 @@
+"""The pyspark.ml estimator, model and evaluator."""

@@ -1,0 +1,98 @@
+"""Saving and loading in the way that pyspark.ml expects, without ever deleting first."""
+
+import json
+import os
+import time
+from collections.abc import Callable
+from typing import Any, Generic, Self, TypeVar
+
+from pyspark.ml.util import MLReadable, MLReader, MLWritable, MLWriter
+from pyspark.sql import SparkSession
+
+from id3spark.core.errors import ID3Error, some
+from id3spark.core.model.files import Files
+from id3spark.ml.params import CheckedParams
+from id3spark.spark.files import files_at
+
+T = TypeVar("T")
+_METADATA = "metadata"
+
+
+class Writer(MLWriter):
+    def __init__(self, save: Callable[[Files, bool, SparkSession], None]) -> None:
+        super().__init__()
+        self._save = save
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        spark = _session(self._sparkSession)
+        self._save(files_at(spark, os.fspath(path)), self.shouldOverwrite, spark)
+
+
+class Reader(MLReader[Any], Generic[T]):
+    def __init__(self, load: Callable[[SparkSession, str], T]) -> None:
+        super().__init__()
+        self._load = load
+
+    def load(self, path: str | os.PathLike[str]) -> T:
+        return self._load(_session(self._sparkSession), os.fspath(path))
+
+
+def write_metadata(files: Files, stage: CheckedParams, params: dict[str, Any], spark: SparkSession) -> None:
+    """What a Pipeline reads to find a stage's class. The name is the public one, which never moves."""
+    metadata = {
+        "class": _public_name(type(stage)),
+        "timestamp": int(time.time() * 1000),
+        "sparkVersion": spark.version,
+        "uid": stage.uid,
+        "paramMap": params,
+        "defaultParamMap": {},
+    }
+    files.write(_METADATA, json.dumps(metadata))
+
+
+def metadata_paths(paths: list[str]) -> list[str]:
+    return [path for path in paths if path.startswith(f"{_METADATA}/part-")]
+
+
+class SavedAsParams(CheckedParams, MLReadable[Any], MLWritable):
+    """An estimator or an evaluator: its params are all there is to save."""
+
+    def write(self) -> Writer:
+        return Writer(self._save)
+
+    @classmethod
+    def read(cls) -> Reader[Self]:
+        return Reader(cls._load)
+
+    def _save(self, files: Files, overwrite: bool, spark: SparkSession) -> None:
+        if paths := files.paths():
+            if not overwrite:
+                raise ID3Error(f"{files.root} exists. Choose another path, or use write().overwrite().")
+            if paths != metadata_paths(paths) or self._newest(files) is None:
+                raise ID3Error(
+                    f"{files.root} holds {some(paths, 3)}, not a saved {type(self).__name__}. Choose another path."
+                )
+        write_metadata(files, self, self.given(), spark)
+
+    @classmethod
+    def _load(cls, spark: SparkSession, path: str) -> Self:
+        if (metadata := cls._newest(files_at(spark, path))) is None:
+            raise ID3Error(f"There is no saved {cls.__name__} at {path}. Check the path.")
+        return cls(**metadata["paramMap"])._resetUid(metadata["uid"])
+
+    @classmethod
+    def _newest(cls, files: Files) -> dict[str, Any] | None:
+        saved = [
+            json.loads(content) for content in files.read(metadata_paths(files.paths())).values() if content
+        ]
+        own = [metadata for metadata in saved if metadata.get("class") == _public_name(cls)]
+        return max(own, key=lambda metadata: metadata["timestamp"], default=None)
+
+
+def _public_name(cls: type) -> str:
+    module = "id3spark" if cls.__module__.startswith("id3spark.") else cls.__module__
+    return f"{module}.{cls.__name__}"
+
+
+def _session(chosen: SparkSession | None) -> SparkSession:
+    return chosen or SparkSession.builder.getOrCreate()

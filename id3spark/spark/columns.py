@@ -1,0 +1,52 @@
+"""Spark's columns and types, seen from the core."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.types import CharType, NullType, StringType, StructField, VarcharType
+
+from id3spark.core.data.values import named_type
+
+_TEXT = (StringType, CharType, VarcharType, NullType)
+
+
+def arrow_type(field: StructField) -> pa.DataType | str:
+    """The column's type in Arrow; or its name, if a tree cannot test it."""
+    name = "string" if isinstance(field.dataType, _TEXT) else field.dataType.simpleString()
+    kind = named_type(name)
+    return field.dataType.typeName() if kind is None else kind
+
+
+def schema_of(frame: DataFrame) -> list[tuple[str, pa.DataType | str]]:
+    return [(field.name, arrow_type(field)) for field in frame.schema]
+
+
+def named(name: str) -> Column:
+    """The column of exactly this name, whatever characters it holds."""
+    return F.col("`" + name.replace("`", "``") + "`")
+
+
+def comparable(frame: DataFrame, positions: Sequence[int]) -> tuple[DataFrame, list[Column]]:
+    """The columns at these positions, with strings free of collation and padding, and the frame to use them on.
+
+    That frame is the one given, unless its names are ambiguous: then its columns are named by position.
+    """
+    fields = frame.schema.fields
+    names = [field.name for field in fields]
+    if len({name.casefold() for name in names}) < len(names):
+        names = [f"_id3_input{position}" for position in range(len(names))]
+        frame = frame.toDF(*names)
+    return frame, [_plain_text(named(names[position]), fields[position]) for position in positions]
+
+
+def _plain_text(column: Column, field: StructField) -> Column:
+    if isinstance(field.dataType, _TEXT) and field.dataType != StringType():
+        column = column.cast(StringType())
+    declared = field.metadata.get("__CHAR_VARCHAR_TYPE_STRING", field.dataType.simpleString())
+    return F.rtrim(column) if declared.startswith("char(") else column
+
+
+def is_connect(spark: SparkSession) -> bool:
+    return type(spark).__module__.startswith("pyspark.sql.connect")

@@ -1,0 +1,37 @@
+"""Scoring a Spark DataFrame: inside the JVM where that is quick and exact, otherwise in Python tasks."""
+
+from pyspark.sql import DataFrame
+
+from id3spark.core.data.names import ColumnNames
+from id3spark.core.data.values import canonical_type
+from id3spark.core.errors import ID3Error
+from id3spark.core.model.tree import Tree
+from id3spark.spark.columns import arrow_type, comparable
+from id3spark.spark.join_scorer import score_by_joins, suits_joins
+from id3spark.spark.udf_scorer import score_in_python
+
+
+def score(frame: DataFrame, tree: Tree, outputs: dict[str, str]) -> DataFrame:
+    """Every row and column of the frame, and the outputs: a column name for each role."""
+    fields = frame.schema.fields
+    names = [field.name for field in fields]
+    ColumnNames(names).check_free(outputs.values())
+    positions = tree.find_columns(names)
+    kinds = [arrow_type(fields[position]) for position in positions]
+    for feature, kind in zip(tree.features, kinds, strict=True):
+        if isinstance(kind, str):
+            raise ID3Error(
+                f"Column {feature.name!r} is {kind}, which a tree cannot test. Give it as it was in training."
+            )
+        feature.check_readable(kind)
+
+    source, columns = comparable(frame, positions)
+    # Conversions between types have one definition, the core's, so only Python makes them.
+    same_types = all(
+        canonical_type(kind) == feature.type for feature, kind in zip(tree.features, kinds, strict=True)
+    )
+    if same_types and suits_joins(tree, len(names)):
+        scored = score_by_joins(source, columns, tree, outputs)
+    else:
+        scored = score_in_python(source, columns, kinds, tree, outputs)
+    return scored if source is frame else scored.toDF(*names, *outputs.values())

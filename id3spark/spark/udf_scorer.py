@@ -1,0 +1,53 @@
+"""Scoring by the core's own routing, in Python tasks. Only the tested columns leave the JVM."""
+
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from id3spark.core.data.values import INSTANT
+from id3spark.core.model.tree import Tree
+from id3spark.spark.outputs import as_output, output_type
+
+_RESULT = "_id3_result"
+
+
+def score_in_python(
+    frame: DataFrame, columns: list[Column], kinds: list[pa.DataType], tree: Tree, outputs: dict[str, str]
+) -> DataFrame:
+    """`columns` and `kinds` are the frame's, one for each of the tree's features."""
+    roles = list(outputs)
+    returned = f"struct<{','.join(f'{role}:{output_type(tree, role)}' for role in roles)}>"
+
+    def scored(values: list[pa.Array], rows: int) -> pa.StructArray:
+        nodes = tree.route([column.cast(kind) for column, kind in zip(values, kinds, strict=True)], rows)
+        return pa.StructArray.from_arrays([tree.outputs(role, nodes) for role in roles], roles)
+
+    def with_arrow(rows: pa.Array) -> pa.Array:
+        return scored(rows.flatten()[1:], len(rows))
+
+    def with_pandas(rows: pd.DataFrame) -> pd.DataFrame:
+        values = [pa.array(rows[name], from_pandas=True) for name in rows.columns[1:]]
+        values = [v.cast(pa.int64()) if kind == INSTANT else v for v, kind in zip(values, kinds, strict=True)]
+        result: pd.DataFrame = pa.RecordBatch.from_struct_array(scored(values, len(rows))).to_pandas()
+        return result
+
+    functions: Any = F
+    if hasattr(F, "arrow_udf"):
+        function = functions.arrow_udf(with_arrow, returned)
+    else:
+        function = functions.pandas_udf(with_pandas, returned)
+        columns = [_whole_through_pandas(column, kind) for column, kind in zip(columns, kinds, strict=True)]
+    fields = [column.alias(f"c{index}") for index, column in enumerate([F.lit(True), *columns])]
+    result = frame.select("*", function(F.struct(*fields)).alias(_RESULT))
+    named = [as_output(F.col(_RESULT)[role], tree, role, name) for role, name in outputs.items()]
+    return result.select("*", *named).drop(_RESULT)
+
+
+def _whole_through_pandas(column: Column, kind: pa.DataType) -> Column:
+    """pandas rounds a bigint column that has nulls, and holds timestamps only in local time and near today."""
+    if kind == INSTANT:
+        return F.unix_micros(column).cast("string")
+    return column.cast("string") if kind == pa.int64() or pa.types.is_timestamp(kind) else column
