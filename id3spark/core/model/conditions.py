@@ -62,4 +62,5 @@ def in_words(value: Any) -> str:
     clear = value.isprintable() and value == value.strip() and value not in ("", "null")
     if clear and not any(mark in value for mark in ('"', ",", " and ")):
         return value
-    return json.dumps(value, ensure_ascii=not value.replace("\n", "").isprintable())
+    quoted = json.dumps(value, ensure_ascii=False)
+    return "".join(mark if mark.isprintable() else json.dumps(mark)[1:-1] for mark in quoted)

@@ -1,10 +1,10 @@
 """The tree that training gives: it scores, prints and saves itself without Spark."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -12,13 +12,17 @@ import pyarrow as pa
 from id3spark.core.arrays import Array, smallest_unsigned
 from id3spark.core.data.frames import arrow_column, column_names
 from id3spark.core.data.names import ColumnNames
-from id3spark.core.exports import text
+from id3spark.core.exports import drawing, nested, page, sql, text
+from id3spark.core.exports.rules import rank
 from id3spark.core.model import document
 from id3spark.core.model.files import ArrowFiles
 from id3spark.core.model.folder import KEEP_VERSIONS, ModelFolder, Version, split_version, version_id
 from id3spark.core.model.parts import TreeParts, checked_decision
 from id3spark.core.model.summary import TrainingSummary
 from id3spark.core.params import Label, ScoringParams
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _CODES_AT_A_TIME = 1 << 24
 
@@ -92,11 +96,58 @@ class Tree(TreeParts):
 
         A key is a value (None for null), a tuple of values, or a threshold such as `"<= 3.5"`.
         """
-        return text.to_dict(self)
+        return nested.to_dict(self)
+
+    def to_json(self) -> str:
+        """`to_dict` as JSON text, in which every branch keeps a key of its own."""
+        return nested.to_json(self)
 
     def to_text(self, max_depth: int | None = None) -> str:
         """One line a node, down to `max_depth` or else as deep as fits a few screens."""
         return text.to_text(self, max_depth)
+
+    def rules(
+        self,
+        label: Label | None = None,
+        top: int | None = None,
+        min_rows: int | None = None,
+        sort: str = "rows",
+    ) -> "pd.DataFrame":
+        """One rule a leaf, with its node, prediction, rows, confidence and lift.
+
+        Of the rules that predict `label` and hold `min_rows` or more, gives the `top` by `sort`, which is
+        "rows", "confidence" or "lift".
+        """
+        return rank(self, label, top, min_rows, sort).to_frame()
+
+    def rules_text(
+        self,
+        label: Label | None = None,
+        top: int | None = None,
+        min_rows: int | None = None,
+        sort: str = "rows",
+    ) -> str:
+        """`rules` as a numbered list that explains its own figures."""
+        return rank(self, label, top, min_rows, sort).to_text()
+
+    def to_sql(self, dialect: str = "spark") -> str:
+        """One expression for "spark" or "duckdb" that gives each row's prediction."""
+        return sql.to_sql(self, dialect)
+
+    def to_dot(self, max_depth: int | None = None) -> str:
+        """Graphviz source, down to `max_depth` or else as deep as fits a page."""
+        return drawing.to_dot(self, max_depth)
+
+    def to_svg(self, max_depth: int | None = None) -> str:
+        """`to_dot` as a picture. Needs Graphviz's `dot` program."""
+        return drawing.to_svg(self, max_depth)
+
+    def to_html(self, metrics: Mapping[str, float] | None = None) -> str:
+        """One self-contained page. `metrics` are hold-out figures to show on it, by name."""
+        return page.to_html(self, metrics)
+
+    def _repr_html_(self) -> str:
+        return page.inline(self)
 
     def __str__(self) -> str:
         return self.to_text()
