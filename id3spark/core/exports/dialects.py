@@ -37,11 +37,8 @@ class Dialect:
     def label(self, value: Any, kind: pa.DataType) -> str:
         """A class, in the label's own type."""
         literal = self.literal(value, kind)
-        if not pa.types.is_integer(kind) or kind == pa.int32():
-            return literal
-        sign = "U" if pa.types.is_unsigned_integer(kind) and self is not DIALECTS["spark"] else ""
-        signed = pa.type_for_alias(f"int{kind.bit_width}")
-        return f"CAST({literal} AS {sign}{type_name(signed).upper()})"
+        needs_cast = pa.types.is_integer(kind) and kind != pa.int32()
+        return f"CAST({literal} AS {type_name(kind).upper()})" if needs_cast else literal
 
 
 def _spark_string(text: str) -> str:

@@ -32,8 +32,9 @@ def to_html(tree: TreeParts, metrics: Mapping[str, float] | None = None) -> str:
 def inline(tree: TreeParts) -> str:
     """The page in a sandboxed frame, so that it and the notebook cannot touch each other."""
     count = nodes_within(tree, depth_limit(tree, None, _NODES_IN_NOTEBOOK))
+    page = html.escape(_page(tree, count, {}))
     return (
-        f'<iframe sandbox="allow-scripts" title="Decision tree" srcdoc="{html.escape(_page(tree, count, {}))}" '
+        f'<iframe sandbox="allow-scripts" title="Decision tree" srcdoc="{page}" '
         'style="width: 100%; height: 540px; border: 0; resize: vertical"></iframe>'
     )
 

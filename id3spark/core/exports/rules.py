@@ -89,7 +89,7 @@ def rank(
     min_rows: int | None = None,
     sort: str = "rows",
 ) -> Ranking:
-    """The leaves that `Tree.rules` lists. Ties go to more rows, then more confidence, then the earlier node."""
+    """The leaves that `Tree.rules` lists. Ties go to more rows, more confidence, the earlier node."""
     if sort not in _ORDERS:
         raise ID3Error(f"Rules cannot be sorted by {sort!r}. {suggestion(str(sort), _ORDERS)}")
     check_count("top", top)

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from id3spark.core.arrays import Array
+from id3spark.core.arrays import Array, runs
 from id3spark.core.errors import ID3Error, suggestion
 from id3spark.core.exports.dialects import DIALECTS, Dialect
 from id3spark.core.exports.walking import branch_forms, first_children
@@ -58,7 +58,7 @@ def to_sql(tree: TreeParts, dialect: str = "spark") -> str:
 def _changes_below(tree: TreeParts) -> Array:
     """How many branches under each node change the prediction. With none, its tests need not be written."""
     parent, changes = tree.nodes.parent, np.zeros(tree.node_count, np.int64)
-    for level in reversed(tree.nodes.levels()[1:]):
+    for level in reversed(runs(tree.node_depths)[1:]):
         differs = tree.predicted[level] != tree.predicted[parent[level]]
         np.add.at(changes, parent[level], changes[level] + differs)
     return changes
