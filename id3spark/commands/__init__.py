@@ -1,0 +1,1 @@
+"""The commands: flags and configs in; models, tables and reports out."""
