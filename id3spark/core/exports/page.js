@@ -97,9 +97,13 @@ function unfoldLargest() {
 function showRules() {
   const rules = data.rules[byId("class").selectedIndex];
   byId("rules").replaceChildren();
-  for (const [words, predicted, rows, confidence, lift] of rules) {
+  for (const [conditions, predicted, rows, confidence, lift] of rules) {
     const row = add(byId("rules"), "tr");
-    add(row, "td", "", words);
+    const cell = add(row, "td", "", conditions.length ? "" : "All rows");
+    conditions.forEach((condition, index) => {
+      if (index) add(cell, "span", "and", " and ");
+      add(cell, "span", "part", condition);
+    });
     addClass(add(row, "td"), predicted);
     for (const figure of [number(rows), confidence, lift]) add(row, "td", "", figure);
   }

@@ -67,14 +67,14 @@ def _page(tree: TreeParts, count: int, metrics: Mapping[str, float]) -> str:
 
 
 def _nodes(tree: TreeParts, count: int) -> dict[str, Any]:
-    conditions, positions = distinct_conditions(tree, count)
+    conditions, positions = distinct_conditions(tree, np.arange(1, count))
     confidence, levels = np.unique(confidences(tree, np.arange(count)), return_inverse=True)
     texts, positions_of_levels = np.unique([percent(c) for c in confidence.tolist()], return_inverse=True)
     shares = tree.weights[:count] / tree.weights[:count].sum(axis=1, keepdims=True)
     owners, classes = np.nonzero(shares >= _SMALLEST_SHARE)
     return {
         "conditions": [str(condition) for condition in conditions],
-        "condition": positions.tolist(),
+        "condition": [None, *positions.tolist()],
         "confidences": texts.tolist(),
         "confidence": positions_of_levels[levels].tolist(),
         "firstChild": first_children(tree, count).tolist(),
@@ -95,8 +95,8 @@ def _top_rules(tree: TreeParts) -> list[list[Any]]:
 
 def _listed(ranking: Ranking) -> list[Any]:
     return [
-        [words, predicted, rows, percent(confidence), f"{lift:.2f}"]
-        for words, predicted, rows, confidence, lift in ranking
+        [list(map(str, ranking.tree.rule(node))), predicted, rows, percent(confidence), f"{lift:.2f}"]
+        for node, predicted, rows, confidence, lift in ranking
     ]
 
 

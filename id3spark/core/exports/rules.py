@@ -9,7 +9,7 @@ import numpy as np
 from id3spark.core.arrays import Array
 from id3spark.core.errors import ID3Error, suggestion
 from id3spark.core.exports.figures import confidences, counted, percent
-from id3spark.core.exports.walking import check_count
+from id3spark.core.exports.walking import check_count, leaf_reasons
 from id3spark.core.growing.nodes import LEAF
 from id3spark.core.model.conditions import in_words
 from id3spark.core.model.parts import TreeParts, class_position
@@ -31,10 +31,10 @@ class Ranking:
     confidence: Array
     lift: Array
 
-    def __iter__(self) -> Iterator[tuple[str, int, int, float, float]]:
-        """Each rule's words, class position, rows, confidence and lift."""
+    def __iter__(self) -> Iterator[tuple[int, int, int, float, float]]:
+        """Each rule's node, class position, rows, confidence and lift."""
         figures = (self.tree.predicted[self.nodes], self.tree.rows[self.nodes], self.confidence, self.lift)
-        return zip(self._words(), *(figure.tolist() for figure in figures), strict=True)
+        return zip(self.nodes.tolist(), *(figure.tolist() for figure in figures), strict=True)
 
     def to_frame(self) -> "pd.DataFrame":
         """A row a rule."""
@@ -44,7 +44,7 @@ class Ranking:
         return pd.DataFrame(
             {
                 "node": self.nodes,
-                "rule": np.array(self._words(), object),
+                "rule": np.array(leaf_reasons(self.tree, self.nodes), object),
                 "prediction": classes[self.tree.predicted[self.nodes]],
                 "rows": self.tree.rows[self.nodes].astype(np.int64),
                 "confidence": self.confidence,
@@ -68,18 +68,15 @@ class Ranking:
             "Lift is how many times as likely the outcome is under the rule as among all rows.",
         ]
         names, width = [in_words(value) for value in tree.classes], len(str(shown))
-        indent = " " * (width + 2)
+        indent, reasons = " " * (width + 2), leaf_reasons(tree, self.nodes)
         lines.extend(
-            f"\n{number:>{width}}. {'If' if tree.depth else 'For'} {words}\n"
+            f"\n{number:>{width}}. {'If' if tree.depth else 'For'} {reasons[number - 1]}\n"
             f"{indent}then {label} = {names[predicted]}\n"
             f"{indent}{counted(rows, 'row')} ({percent(rows / total)} of all), "
             f"confidence {percent(confidence)}, lift {lift:.2f}"
-            for number, (words, predicted, rows, confidence, lift) in enumerate(self, 1)
+            for number, (_, predicted, rows, confidence, lift) in enumerate(self, 1)
         )
         return "\n".join(lines)
-
-    def _words(self) -> list[str]:
-        return [self.tree.reason(node) for node in self.nodes.tolist()]
 
 
 def rank(

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from id3spark.core.data.features import Feature
@@ -49,6 +50,11 @@ class Condition:
         return " and ".join(f"{sign} {as_text(at)}" for sign, at in bounds if at is not None) or "is not null"
 
     def __str__(self) -> str:
+        return self.words
+
+    @cached_property
+    def words(self) -> str:
+        """Such as `outlook = sunny` or `3 < age <= 5`. Many rules share one condition, so it is kept."""
         name = in_words(self.feature.name)
         if self.above is not None and self.at_most is not None:
             return f"{as_text(self.above)} < {name} <= {as_text(self.at_most)}"
