@@ -19,7 +19,7 @@ from id3spark.core.data.survey import Survey
 from id3spark.core.growing.grower import Growth, Rows, Step, grow
 from id3spark.core.growing.nodes import Nodes
 from id3spark.core.growing.profile import Profile
-from id3spark.core.growing.pruning import probabilities, prune
+from id3spark.core.growing.pruning import prune
 from id3spark.core.growing.rules import Rules
 from id3spark.core.model.notes import notes
 from id3spark.core.model.parts import checked_decision
@@ -76,8 +76,8 @@ def train(table: TrainingTable, given: Mapping[str, Any]) -> Tree:
     if grown.trees.counts[0, -1].sum() != layout.rows:
         raise source_changed()
     with clock.phase("pruning"):
-        nodes = prune(grown.trees, rules)
-        tree = _assembled(nodes, label, grown.profile, encoder, rules)
+        nodes, probabilities = prune(grown.trees, rules)
+        tree = _assembled(nodes, probabilities, label, grown.profile, encoder)
 
     remarks = notes(nodes, len(grown.trees), grown.profile, encoder, rules)
     summary = TrainingSummary(
@@ -99,7 +99,9 @@ def _with_progress(name: str, step: Step, nodes: Nodes, leaves: Array) -> list[G
     return growths
 
 
-def _assembled(nodes: Nodes, label: Feature, profile: Profile, encoder: Encoder, rules: Rules) -> Tree:
+def _assembled(
+    nodes: Nodes, probabilities: Array, label: Feature, profile: Profile, encoder: Encoder
+) -> Tree:
     """A tree that knows only the features that it tests."""
     layout, offered = encoder.layout, list(encoder.features.values())
     tested = np.unique(nodes.feature[nodes.feature >= 0])
@@ -113,5 +115,5 @@ def _assembled(nodes: Nodes, label: Feature, profile: Profile, encoder: Encoder,
         nodes=replace(nodes.structure(), feature=feature.astype(np.int32)),
         rows=nodes.rows,
         weights=nodes.counts[:, 0] * unit,
-        probabilities=probabilities(nodes, rules),
+        probabilities=probabilities,
     )

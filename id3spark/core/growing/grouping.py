@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from id3spark.core.arrays import Array
-from id3spark.core.growing.branches import Offers
-from id3spark.core.growing.measures import Prior
+from id3spark.core.arrays import Array, run_starts
+from id3spark.core.growing.offers import Offers
+from id3spark.core.growing.measures import TIE, Prior, information
 from id3spark.core.growing.nodes import BY_VALUE
 from id3spark.core.growing.rules import Rules
 
 _MOST_TO_PAIR = 32  # Trying every pair is quadratic, so more values than this are first sorted into bands.
 _PAIRS_AT_A_TIME = 1 << 20
-KN = dict(bonus=0.0)
+_BRANCH_COST = 3.0  # The bits of evidence that keep two groups apart. They can still be parted lower down.
 
 
-def group_values(offers: Offers, prior: Prior, rules: Rules) -> Array:
-    """A new key for each branch, shared within a group. Each offer keeps at least two groups."""
-    by_value = offers.cut == BY_VALUE
+def group_values(offers: Offers, prior: Prior, rules: Rules) -> tuple[Offers, Array]:
+    """The offers that still meet the limits when grouped, and a key for each branch, shared within a group."""
+    by_value, fewest = offers.cut == BY_VALUE, rules.params.minInstancesPerNode
     bands = _bands(offers, by_value)
     banded = offers.rekeyed(bands)
     groups = np.arange(len(banded.keys)) - banded.starts[banded.owner]
@@ -24,13 +24,17 @@ def group_values(offers: Offers, prior: Prior, rules: Rules) -> Array:
         step = _PAIRS_AT_A_TIME // (size * size * rules.layout.classes) + 1
         for which in np.split(alike, range(step, len(alike), step)):
             branches = banded.starts[which, None] + np.arange(size)
-            fewest = rules.params.minInstancesPerNode
             groups[branches] = _merge_greedily(
                 banded.counts[:, :, branches], banded.node[which], prior, fewest
             )
-    span = int(bands.max()) + 1
-    band_of = np.searchsorted(banded.owner * span + banded.keys, offers.owner * span + bands)
-    return np.where(by_value[offers.owner], groups[band_of], offers.keys)
+    keys = np.where(by_value[offers.owner], groups[banded.find(offers.owner, bands)], offers.keys)
+
+    grouped = offers.rekeyed(keys)
+    smallest = np.minimum.reduceat(grouped.counts[-1].sum(axis=0), grouped.starts)
+    gained = information(grouped.total(grouped.counts[0])) - grouped.total(information(grouped.counts[0]))
+    gain = gained / grouped.total(grouped.counts[0].sum(axis=0))
+    valid = np.flatnonzero((smallest >= fewest) & (gain >= rules.params.minInfoGain - TIE))
+    return offers.only(valid), keys[offers.branches_of(valid)]
 
 
 def _bands(offers: Offers, by_value: Array) -> Array:
@@ -42,14 +46,17 @@ def _bands(offers: Offers, by_value: Array) -> Array:
     counts = values.counts[0]
     expected = values.total(counts) / values.total(counts.sum(axis=0))
     excess = counts / counts.sum(axis=0) - expected[:, values.owner]
-    order = np.lexsort((excess.max(axis=0), excess.argmax(axis=0), values.owner))
-    rank = np.arange(len(order)) - values.starts[values.owner]
+    likeness = excess.argmax(axis=0) + excess.max(axis=0)
+    order = np.lexsort((likeness, values.owner))
+    # Values with equal shares take the rank of the first of them, so that no band parts them.
+    firsts = np.union1d(run_starts(likeness[order]), values.starts)
+    rank = np.repeat(firsts, np.diff(firsts, append=len(order))) - values.starts[values.owner]
     bands[offers.branches_of(long)[order]] = rank * _MOST_TO_PAIR // values.sizes[values.owner]
     return bands
 
 
 def _merge_greedily(counts: Array, nodes: Array, prior: Prior, fewest_rows: int) -> Array:
-    """Merge the best pair while evidence rises. From (planes, classes, offers, size) to (offers, size)."""
+    """Merge the best pair while that pays, down to two. From (planes, classes, offers, size) to (offers, size)."""
     weights, rows = counts[0].copy(), counts[-1].sum(axis=0)
     classes, offers, size = weights.shape
 
@@ -72,7 +79,7 @@ def _merge_greedily(counts: Array, nodes: Array, prior: Prior, fewest_rows: int)
         forced = too_small.any(axis=1)
         wanted[forced[:, None] & ~too_small] = -np.inf
         wanted = wanted.reshape(len(active), -1)
-        merging = forced | (wanted.max(axis=1) > -KN["bonus"])
+        merging = forced | (wanted.max(axis=1) > -_BRANCH_COST)
         if not len(active := active[merging]):
             break
         kept, gone = np.sort(np.divmod(wanted.argmax(axis=1)[merging], size), axis=0)

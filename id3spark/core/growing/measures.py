@@ -9,7 +9,6 @@ from id3spark.core.arrays import Array
 from id3spark.core.data.encoding import WEIGHT_UNIT, Layout
 
 TIE = 1e-12  # Gains this close are equal.
-PRIOR_ROWS = 2.0  # A child is expected to be like its parent, as firmly as this many rows would say.
 
 
 def x_log_x(counts: Array) -> Array:
@@ -23,38 +22,34 @@ def information(counts: Array) -> Array:
     return bits
 
 
-def rows_per_weight(totals: Array, layout: Layout) -> Array:
-    """What turns each class's weight into its effective number of rows, (sum w)^2 / sum w^2.
-
-    `totals` is (planes, classes, nodes). Taking the classes one by one lets weights that only balance
-    the classes leave the evidence as it is.
-    """
-    if layout.weights != "relative":
-        return np.ones(totals.shape[1:])
-    factor: Array = totals[0] / np.maximum(totals[1], 1) * (layout.square_unit / WEIGHT_UNIT**2)
-    return factor
-
-
 @dataclass(frozen=True)
 class Prior:
-    """Each node's Dirichlet prior for its children's class shares."""
+    """Each node's Dirichlet prior for its children's class shares: like its own, as `strength` rows would say."""
 
+    strength: float
+    rows: Array  # (nodes,) the effective number
     scale: Array | None  # (classes, nodes) from weights to effective rows
     alpha: Array  # (classes, nodes)
     log_gamma_alpha: Array
 
     @staticmethod
-    def of(totals: Array, layout: Layout) -> "Prior":
-        scale = rows_per_weight(totals, layout)
-        effective = totals[0] * scale
-        alpha = np.maximum(PRIOR_ROWS * effective / effective.sum(axis=0), 1e-300)
-        return Prior(scale if layout.weights == "relative" else None, alpha, gammaln(alpha))
+    def of(totals: Array, layout: Layout, strength: float = 2.0) -> "Prior":
+        """`totals` is (planes, classes, nodes)."""
+        effective, scale = totals[0], None
+        if layout.weights == "relative":
+            # Effective rows are (sum w)^2 / sum w^2. Taken class by class, weights that only balance
+            # the classes leave the evidence as it is.
+            scale = totals[0] / np.maximum(totals[1], 1) * (layout.square_unit / WEIGHT_UNIT**2)
+            effective = totals[0] * scale
+        rows = effective.sum(axis=0)
+        alpha = np.maximum(strength * effective / rows, 1e-300)
+        return Prior(strength, rows, scale, alpha, gammaln(alpha))
 
     def log_likelihood(self, counts: Array, nodes: Array) -> Array:
         """The Dirichlet-multinomial marginal likelihood of counts (classes, n) under the prior of nodes (n,)."""
         if self.scale is not None:
             counts = counts * self.scale.take(nodes, axis=1)
-        nats = gammaln(PRIOR_ROWS) - gammaln(PRIOR_ROWS + counts.sum(axis=0))
+        nats = gammaln(self.strength) - gammaln(self.strength + counts.sum(axis=0))
         for of_class, alpha, log_gamma_alpha in zip(counts, self.alpha, self.log_gamma_alpha, strict=True):
             held = np.flatnonzero(of_class)  # An absent class adds nothing, and most are absent.
             owner = nodes.take(held)

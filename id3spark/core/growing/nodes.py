@@ -28,6 +28,7 @@ class Structure:
     def __len__(self) -> int:
         return len(self.parent)
 
+    @cached_property
     def levels(self) -> list[Array]:
         """The nodes of each depth, each level ordered by parent and then by node."""
         by_parent = np.argsort(self.parent, kind="stable")
@@ -107,15 +108,13 @@ class Nodes(Structure):
 
     depth: Array  # (nodes,)
     counts: Array  # (nodes, planes, classes)
-    evidence: Array  # (nodes,) bits for the node's split, less the cost of having chosen it
+    cost: Array  # (nodes,) the bits that it takes to say which split was chosen
 
     @classmethod
     def leaves(cls, depth: Array, counts: Array) -> Self:
         """A tree of one node for each depth."""
         none, no_edges = np.full(len(depth), -1, np.int32), np.empty(0, np.int32)
-        return cls(
-            none, none, none, no_edges, no_edges, depth.astype(np.int32), counts, np.zeros((len(depth), 3))
-        )
+        return cls(none, none, none, no_edges, no_edges, depth.astype(np.int32), counts, np.zeros(len(depth)))
 
     @property
     def rows(self) -> Array:
@@ -139,14 +138,14 @@ class Nodes(Structure):
             size += added
         joined = Nodes(**{name: np.concatenate(arrays) for name, arrays in parts.items()})
         for leaves, trees in growths:
-            for name in ("feature", "cut", "counts", "evidence"):
+            for name in ("feature", "cut", "counts", "cost"):
                 getattr(joined, name)[leaves] = getattr(trees, name)[: len(leaves)]
         return joined
 
     def cut_back(self, keeps_split: Array) -> "Nodes":
         """One tree with only the given splits, numbered level by level whatever order it was grown in."""
         kept = np.ones(len(self), bool)
-        levels = self.levels()
+        levels = self.levels
         for level in levels[1:]:
             kept[level] = kept[self.parent[level]] & keeps_split[self.parent[level]]
         order = np.concatenate(levels)
@@ -163,5 +162,5 @@ class Nodes(Structure):
             edge_key=self.edge_key[edges],
             depth=self.depth[order],
             counts=self.counts[order],
-            evidence=self.evidence[order],
+            cost=self.cost[order],
         )

@@ -1,20 +1,22 @@
 """Choosing each node's split from its count table."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from id3spark.core.arrays import Array
-from id3spark.core.growing.branches import Offers
 from id3spark.core.growing.counting import CountTable
 from id3spark.core.growing.grouping import group_values
 from id3spark.core.growing.measures import TIE, Prior, information, x_log_x
 from id3spark.core.growing.nodes import BY_VALUE, LEAF, Nodes
+from id3spark.core.growing.offers import Offers
 from id3spark.core.growing.rules import Rules
 from id3spark.core.growing.thresholds import cut_ordered
 
-K = dict(sup=1.0, hope=-3.0, all=0, gcost=0.0, mdl=0, avg=1.0, rank="", si=0.0)
-_LARGE_SHARE = 0.01  # A node this large is split even against the evidence: that is what finds XOR.
+_SUPPORTED = 3.0  # Bits of evidence from which splits compete by their gain.
+_HOPELESS = -1.0  # Bits of evidence below which a node is not split,
+_LARGE_SHARE = 0.01  # unless it holds this much of the table: growing on is what finds XOR.
+_EVIDENCE_TIE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -33,74 +35,64 @@ def split_nodes(table: CountTable, depth: Array, rules: Rules) -> Nodes:
     offers = Offers.of(table, rules.layout)
     first_feature = offers.only(np.arange(len(depth)) * features)
     totals = first_feature.total(first_feature.counts)
-    node_counts = totals.transpose(2, 0, 1)
+    roots = Nodes.leaves(depth, totals.transpose(2, 0, 1))
     prior = Prior.of(totals, rules.layout)
 
-    offers = cut_ordered(offers, totals, rules)
+    offers = cut_ordered(offers, totals, prior.rows, rules)
     scores = _score(offers, totals, prior, rules)
-    grouping = rules.params.groupValues
-    if grouping and K["all"]:
-        g = offers.rekeyed(group_values(offers, prior, rules))
-        gs = _score(g, totals, prior, rules)
-        ev = np.maximum(
-            scores.evidence,
-            gs.evidence - K["gcost"] * ((offers.sizes - g.sizes) * np.log2(g.sizes)).reshape(len(depth), -1),
-        )
-        scores = replace(gs, evidence=ev)
-    allowed = scores.allowed & rules.may_split(node_counts, depth)[:, None]
+    allowed = scores.allowed & rules.may_split(roots.counts, depth)[:, None]
     if rules.weighs_evidence:
-        feature = _choose_by_evidence(scores, allowed, node_counts[:, -1].sum(axis=1), rules)
+        feature = _choose_by_evidence(scores, allowed, roots.rows, rules)
     else:
-        allowed &= scores.gain > TIE
-        feature = _choose(scores, allowed, rules)
+        feature = _choose_by_criterion(scores, allowed & (scores.gain > TIE), rules)
 
-    roots = Nodes.leaves(depth, node_counts)
-    if not len(splitting := np.flatnonzero(feature != LEAF)):
-        return roots
+    splitting = np.flatnonzero(feature != LEAF)
     chosen = offers.only(splitting * features + feature[splitting])
-    keys = group_values(chosen, prior, rules) if grouping else chosen.keys
-    children = chosen.rekeyed(keys)
-    tried = np.count_nonzero(scores.allowed[splitting], axis=1)
-    cost = np.stack(
-        [chosen.cost, np.log2(tried), (chosen.sizes - children.sizes) * np.log2(children.sizes)], 1
-    )
-    return _with_children(roots, chosen, keys, children, cost)
+    keys = chosen.keys
+    if rules.params.groupValues and len(splitting):
+        chosen, keys = group_values(chosen, prior, rules)
+    if not len(keys):
+        return roots
+    return _with_children(roots, chosen, keys, np.count_nonzero(allowed[chosen.node], axis=1))
 
 
 def _score(offers: Offers, totals: Array, prior: Prior, rules: Rules) -> _Scores:
-    nodes = totals.shape[2]
+    nodes, fewest = totals.shape[2], rules.params.minInstancesPerNode
     weights, rows = offers.counts[0], offers.counts[-1].sum(axis=0)
     node_weight = totals[0].sum(axis=0)[offers.node]
     gain = (information(totals[0])[offers.node] - offers.total(information(weights))) / node_weight
-    spread = (x_log_x(node_weight) - offers.total(x_log_x(weights.sum(axis=0)))) / node_weight
-    allowed = (offers.sizes > 1) & (gain >= rules.params.minInfoGain - TIE)
-    allowed &= np.minimum.reduceat(rows, offers.starts) >= rules.params.minInstancesPerNode
-    evidence = np.zeros(len(gain))
+    spread = evidence = np.zeros(len(gain))
+    if rules.params.criterion == "gain_ratio":
+        spread = (x_log_x(node_weight) - offers.total(x_log_x(weights.sum(axis=0)))) / node_weight
+
+    large_enough = offers.sizes if fewest == 1 else offers.total(rows >= fewest)
+    small_ones_can_merge = (offers.cut == BY_VALUE) & rules.params.groupValues
+    allowed = (large_enough > 1) & ((large_enough == offers.sizes) | small_ones_can_merge)
+    allowed &= gain >= rules.params.minInfoGain - TIE
     if rules.weighs_evidence:
         allowed &= (offers.sizes == 2) | (2 * offers.total(rows == 1) <= offers.total(rows))
         apart = offers.total(prior.log_likelihood(weights, offers.node[offers.owner]))
         evidence = apart - prior.log_likelihood(totals[0], np.arange(nodes))[offers.node] - offers.cost
-        if K["mdl"]:
-            gain = gain - K["mdl"] * offers.cost / node_weight
-        if K["rank"] == "ev":
-            gain = evidence / node_weight
+        # The gain to expect on new rows (Akaike): chance flatters the features that have more values.
+        freedom = (offers.sizes - 1) * (np.count_nonzero(totals[0], axis=0)[offers.node] - 1)
+        gain = gain - (freedom / np.log(2) + offers.cost) / prior.rows[offers.node]
     return _Scores(*(part.reshape(nodes, -1) for part in (allowed, gain, spread, evidence)))
 
 
-def _choose(scores: _Scores, allowed: Array, rules: Rules) -> Array:
+def _choose_by_criterion(scores: _Scores, allowed: Array, rules: Rules) -> Array:
     if rules.params.criterion == "gain":
         return _first_best(scores.gain, allowed, TIE)
     # As in C4.5, a lopsided split cannot win on its small spread alone: it needs an average gain.
     average = (scores.gain * allowed).sum(axis=1) / np.maximum(allowed.sum(axis=1), 1)
-    ratio = scores.gain / np.maximum(scores.spread + K["si"], TIE)
-    return _first_best(ratio, allowed & (scores.gain >= K["avg"] * average[:, None] - TIE), TIE)
+    ratio = scores.gain / np.maximum(scores.spread, TIE)
+    return _first_best(ratio, allowed & (scores.gain >= average[:, None] - TIE), TIE)
 
 
 def _choose_by_evidence(scores: _Scores, allowed: Array, rows: Array, rules: Rules) -> Array:
-    supported = _choose(scores, allowed & (scores.evidence > K["sup"]), rules)
+    supported = _choose_by_criterion(scores, allowed & (scores.evidence > _SUPPORTED), rules)
     large = rows >= _LARGE_SHARE * rules.layout.rows
-    hopeful = allowed & ((scores.evidence >= K["hope"]) | large[:, None])
-    return np.where(supported != LEAF, supported, _first_best(scores.evidence, hopeful, 1e-6))
+    hopeful = allowed & ((scores.evidence >= _HOPELESS - _EVIDENCE_TIE) | large[:, None])
+    return np.where(supported != LEAF, supported, _first_best(scores.evidence, hopeful, _EVIDENCE_TIE))
 
 
 def _first_best(values: Array, allowed: Array, tie: float) -> Array:
@@ -109,22 +101,24 @@ def _first_best(values: Array, allowed: Array, tie: float) -> Array:
     return np.where(allowed.any(axis=1), first, LEAF)
 
 
-def _with_children(roots: Nodes, chosen: Offers, keys: Array, children: Offers, cost: Array) -> Nodes:
-    def of_nodes(of_splits: Array, otherwise: float) -> Array:
-        spread = np.full((len(roots) + len(children.keys), *of_splits.shape[1:]), otherwise, of_splits.dtype)
-        spread[chosen.node] = of_splits
-        return spread
-
+def _with_children(roots: Nodes, chosen: Offers, keys: Array, features_tried: Array) -> Nodes:
+    """`keys` says which of the chosen splits' branches share a child."""
+    children = chosen.rekeyed(keys)
     parent = children.node[children.owner]
-    span = int(keys.max()) + 1
-    child_of_key = np.searchsorted(children.owner * span + children.keys, chosen.owner * span + keys)
+    grouping_cost = (chosen.sizes - children.sizes) * np.log2(children.sizes)
+
+    def of_nodes(of_splits: Array, otherwise: int) -> Array:
+        values = np.full(len(roots) + len(parent), otherwise, of_splits.dtype)
+        values[chosen.node] = of_splits
+        return values
+
     return Nodes(
         parent=np.concatenate([roots.parent, parent], dtype=np.int32),
         feature=of_nodes(chosen.feature.astype(np.int32), LEAF),
         cut=of_nodes(chosen.cut.astype(np.int32), BY_VALUE),
-        edge_child=(len(roots) + child_of_key).astype(np.int32),
+        edge_child=(len(roots) + children.find(chosen.owner, keys)).astype(np.int32),
         edge_key=chosen.keys.astype(np.int32),
         depth=np.concatenate([roots.depth, roots.depth[parent] + 1]),
         counts=np.concatenate([roots.counts, children.counts.transpose(2, 0, 1)]),
-        evidence=of_nodes(cost, 0),
+        cost=of_nodes(np.log2(features_tried) + chosen.cost + grouping_cost, 0),
     )

@@ -45,7 +45,7 @@ class TreeParts:
 
     @cached_property
     def node_depths(self) -> Array:
-        sizes = [len(level) for level in self.nodes.levels()]
+        sizes = [len(level) for level in self.nodes.levels]
         return np.repeat(np.arange(len(sizes)), sizes)
 
     @property

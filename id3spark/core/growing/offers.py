@@ -56,10 +56,14 @@ class Offers:
         if len(offers) == len(self.starts):
             return self
         sizes, branches = self.sizes[offers], self.branches_of(offers)
-        described = (part[offers] for part in (self.node, self.feature, self.cut, self.cost))
-        node, feature, cut, cost = described
+        node, feature, cut, cost = (part[offers] for part in (self.node, self.feature, self.cut, self.cost))
         counts = self.counts.take(branches, axis=2)
         return Offers(node, feature, cut, cost, np.cumsum(sizes) - sizes, self.keys[branches], counts)
+
+    def find(self, offers: Array, keys: Array) -> Array:
+        """The branch of each offer that has each key."""
+        span = int(self.keys.max()) + 1
+        return np.searchsorted(self.owner * span + self.keys, offers * span + keys)
 
     def rekeyed(self, keys: Array) -> "Offers":
         """Give the branches new keys, and merge those of an offer that now share one."""

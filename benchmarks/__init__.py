@@ -1,0 +1,1 @@
+"""Measurements beside other learners. Run each as `python -m benchmarks.NAME`."""
