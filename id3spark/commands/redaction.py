@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 MASK = "***"
-_NAME = r"pass(?:word|wd|phrase)|secret|token|credential|auth|sig(?:nature)?\b|sas\b|key\b|key[._-]?id"
+_NAME = r"pass(?:word|wd|phrase)|secret|token|credential|auth|signature|keyid|(?:sig|sas|key)(?![a-z])"
 _SECRET_NAME = re.compile(rf"(?i:{_NAME}|[._-]p(?:wd|ass)$)|^p(?:wd|ass)$")  # ${PWD} is a folder.
 _IN_A_URL = (
     re.compile(r"://[^\s/:@]*:(?!\d+/)([^\s@]+)@"),  # user:password@, but not host:8020/model@ID
@@ -30,7 +30,11 @@ class Secrets:
     def learn(self, value: Any) -> None:
         """Note the secrets in a text, a list of texts or a mapping of names to texts."""
         if isinstance(value, Mapping):
-            named = {(name, text) for name, text in value.items() if text and _SECRET_NAME.search(name)}
+            named = {
+                (name, text)
+                for name, text in value.items()
+                if text and text.lower() not in ("true", "false") and _SECRET_NAME.search(name)
+            }
             self._named |= named
             self._values |= {text for _, text in named}
             self.learn(list(value.values()))

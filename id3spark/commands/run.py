@@ -31,7 +31,8 @@ class Run:
                 logging.getLogger("id3spark").warning("Spark is running already, so --conf is not applied.")
             return spark
         spark = session.start(conf, self.settings.given.get("verbose", False), bool(self.secrets))
-        self.cleanup.callback(spark.stop)
+        if session.is_submitted():  # A local JVM ends by itself with this process, which saves the wait.
+            self.cleanup.callback(spark.stop)
         return spark
 
     def is_on_this_disk(self, location: str) -> bool:
