@@ -30,6 +30,10 @@ class CheckedParams(Params):
             self._paramMap[self.getParam(name)] = self.specs[name].checked(name, value)
         return self
 
+    def set(self, param: Param[Any], value: Any) -> None:
+        """Set one param. Spark's own method would turn the ID3Error for a bad value into a ValueError."""
+        self.setParams(**{self._resolveParam(param).name: value})
+
     def copy(self, extra: Mapping[Any, Any] | None = None) -> Self:
         """A copy with overrides, whose keys are params or their names. Other stages' params are skipped."""
         copied = super().copy()

@@ -4,6 +4,7 @@ import json
 import os
 import time
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any, Generic, Self, TypeVar
 
 from pyspark.ml.util import MLReadable, MLReader, MLWritable, MLWriter
@@ -70,23 +71,35 @@ class SavedAsParams(CheckedParams, MLReadable[Any], MLWritable):
                 raise ID3Error(f"{files.root} exists. Choose another path, or use write().overwrite().")
             if paths != metadata_paths(paths) or self._newest(files) is None:
                 raise ID3Error(
-                    f"{files.root} holds {some(paths, 3)}, not a saved {type(self).__name__}. Choose another path."
+                    f"{files.root} holds {some(paths, 3)}, not a saved {type(self).__name__}. "
+                    "Choose another path."
                 )
         write_metadata(files, self, self.given(), spark)
 
     @classmethod
     def _load(cls, spark: SparkSession, path: str) -> Self:
-        if (metadata := cls._newest(files_at(spark, path))) is None:
+        if (saved := cls._newest(files_at(spark, path))) is None:
             raise ID3Error(f"There is no saved {cls.__name__} at {path}. Check the path.")
-        return cls(**metadata["paramMap"])._resetUid(metadata["uid"])
+        uid, params = saved
+        return cls(**params)._resetUid(uid)
 
     @classmethod
-    def _newest(cls, files: Files) -> dict[str, Any] | None:
-        saved = [
-            json.loads(content) for content in files.read(metadata_paths(files.paths())).values() if content
-        ]
-        own = [metadata for metadata in saved if metadata.get("class") == _public_name(cls)]
-        return max(own, key=lambda metadata: metadata["timestamp"], default=None)
+    def _newest(cls, files: Files) -> tuple[str, dict[str, Any]] | None:
+        """The uid and the params of the last save: through Spark, each save adds a file."""
+        try:
+            saved = map(json.loads, files.read(metadata_paths(files.paths())).values())
+            own = [
+                (metadata["timestamp"], metadata["uid"], dict(metadata["paramMap"]))
+                for metadata in saved
+                if metadata["class"] == _public_name(cls)
+            ]
+            return max(own, key=itemgetter(0))[1:] if own else None
+        except ID3Error:
+            raise
+        except (ValueError, KeyError, TypeError):
+            raise ID3Error(
+                f"The {cls.__name__} saved at {files.root} is damaged. Restore it, or save to a new path."
+            ) from None
 
 
 def _public_name(cls: type) -> str:

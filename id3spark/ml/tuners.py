@@ -16,7 +16,7 @@ def fold_columns(names: list[str]) -> list[str]:
 
 
 def _running_validators() -> list[CrossValidator]:
-    # A CrossValidator tells its estimator nothing and calls it from other threads, so only the stacks show it.
+    # A CrossValidator tells its estimator nothing and calls it from other threads: only the stacks show it.
     frames = (frame for top in sys._current_frames().values() for frame, _ in traceback.walk_stack(top))
     fitting = CrossValidator._fit.__code__
     return [frame.f_locals["self"] for frame in frames if frame.f_code is fitting]

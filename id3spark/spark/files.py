@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -10,11 +11,14 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from id3spark.core.errors import ID3Error
 from id3spark.core.model.files import ArrowFiles, Files
 from id3spark.spark.columns import is_connect
 from id3spark.spark.local_tables import local_table
 
 _LINE_LENGTH = 1 << 20
+# A file system's refusal, as classic Spark ("class: cause") and Connect ("(class) cause") report it.
+_REFUSAL = re.compile(r"(?:org\.apache\.hadoop|java\.(?:io|net|nio))\.[\w.]*Exception[:)] (.+)")
 
 
 def files_at(spark: SparkSession, root: str) -> Files:
@@ -23,13 +27,16 @@ def files_at(spark: SparkSession, root: str) -> Files:
 
 
 class SparkFiles:
+    """The core's `Files`, by way of DataFrame reads and writes."""
+
     def __init__(self, spark: SparkSession, root: str) -> None:
         self.root = root
         self._spark, self._base = spark, root.rstrip("/")
 
     def paths(self) -> list[str]:
         # Given one path that does not exist, Spark logs a stack trace. Given it twice, it does not.
-        found = [unquote(uri) for uri in set(self._load(self._base, self._base).inputFiles())]
+        with self._explained():
+            found = [unquote(uri) for uri in set(self._load(self._base, self._base).inputFiles())]
         if not found:
             return []
         # Spark gives full URIs and never says what it made of the root, so that is found from its name.
@@ -42,13 +49,12 @@ class SparkFiles:
         if not paths:
             return {}
         # Their common folder is still there when another save has just retired one of them.
-        files = self._load(
-            f"{self._base}/{posixpath.commonpath([posixpath.dirname(path) for path in paths])}"
-        )
-        found = files.select("path", "content").collect()
+        folder = posixpath.commonpath([posixpath.dirname(path) for path in paths])
+        with self._explained():
+            found = self._load(f"{self._base}/{folder}").select("path", "content").collect()
         by_name = {tuple(row.path.split("/")[-2:]): bytes(row.content) for row in found}
         contents = {path: by_name.get(tuple(path.split("/")[-2:]), b"") for path in paths}
-        # Spark skips an empty file, which is not the same as one that has gone.
+        # Spark skips an empty or corrupt file, which is not the same as one that has gone.
         existing = paths if all(contents.values()) else self.paths()
         return {path: content for path, content in contents.items() if content or path in existing}
 
@@ -56,18 +62,21 @@ class SparkFiles:
         lines = [text[start : start + _LINE_LENGTH] for start in range(0, len(text), _LINE_LENGTH)]
         frame = local_table(self._spark, {"value": pa.array(lines)}, {})
         frame = frame.coalesce(1) if len(lines) == 1 else frame
-        frame.write.mode("append").option("compression", "none").text(f"{self._base}/{folder}")
+        with self._explained():
+            frame.write.mode("append").option("compression", "none").text(f"{self._base}/{folder}")
 
     def remove(self, folder: str) -> None:
         # The DataFrame API cannot delete, but overwriting with no partitions leaves no data file.
         nothing = self._spark.range(0).select(F.lit("").alias("value"), "id")
         writer = nothing.write.mode("overwrite").option("partitionOverwriteMode", "static").partitionBy("id")
-        writer.text(f"{self._base}/{folder}")
+        with self._explained():
+            writer.text(f"{self._base}/{folder}")
 
     def _load(self, *paths: str) -> DataFrame:
         """The files in a folder, or none if it does not exist."""
+        # A file that fails Hadoop's own checksum must not hide the others: the folder reports it as damaged.
         reader = self._spark.read.format("binaryFile").options(
-            recursiveFileLookup=True, ignoreMissingFiles=True
+            recursiveFileLookup=True, ignoreMissingFiles=True, ignoreCorruptFiles=True
         )
         try:
             files = reader.load([re.sub(r"[\\{}\[\]*?]", r"\\\g<0>", path) for path in paths])
@@ -77,3 +86,15 @@ class SparkFiles:
                 raise
             return self._spark.createDataFrame([], "path string, content binary")
         return files
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if (refusal := _REFUSAL.search(str(error))) is None:
+                raise
+            raise ID3Error(
+                f"Cannot use {self.root} as a model folder ({refusal[1].strip()}). "
+                "Check the path and its access."
+            ) from error

@@ -39,7 +39,7 @@ class Buckets:
         return np.bincount(self.of_code.take(self.feature.encode(column)), minlength=BUCKETS)
 
     def drift(self, counts: Array) -> float:
-        """From 0, for rows that differ from training's no more than by chance, to 1, for nothing in common."""
+        """From 0, for rows that differ from training's only by chance, to 1, for nothing in common."""
         if not counts.any():
             return 0.0
         expected = self.trained / self.trained.sum()

@@ -138,7 +138,7 @@ class Evaluation:
         cells = zip(*np.unravel_index(largest, wrong.shape), strict=True)
         mistakes = [(labels[down], classes[across], wrong[down, across].item()) for down, across in cells]
         header = ("actual", "predicted", "weight" if self.weight_col else "rows")
-        return f"The largest mistakes; the whole confusion matrix is too wide to print:\n{table([header, *mistakes])}"
+        return f"The largest mistakes in the confusion matrix:\n{table([header, *mistakes])}"
 
     def _lift_text(self) -> str:
         if not (steps := self._ranking.lift_table() if self._ranking else []):

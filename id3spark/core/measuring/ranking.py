@@ -37,7 +37,7 @@ class Ranking:
         return float(outside @ (np.cumsum(inside) - inside / 2))
 
     def lift_table(self) -> list[dict[str, float]]:
-        """What each threshold would do, from the first that flags 1% of the rows to the one that flags all."""
+        """What some thresholds would do, from the first that flags 1% of the rows to one that flags all."""
         found, flagged = np.cumsum(self.inside), np.cumsum(self.inside + self.outside)
         if not found[-1]:
             return []
