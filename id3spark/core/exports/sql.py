@@ -27,7 +27,7 @@ def to_sql(tree: TreeParts, dialect: str = "spark") -> str:
     first, predicted = first_children(tree, tree.node_count).tolist(), tree.predicted.tolist()
     changes, is_deep = _changes_below(tree).tolist(), tree.depth > _DEEPEST_NESTING
     if not changes[0]:
-        return labels[predicted[0]]
+        return labels[int(tree.predicted[0])]
 
     def clauses(node: int, indent: str) -> list[str | tuple[int, str]]:
         """A node's lines, and in their places the nodes whose lines are still to be written."""
@@ -67,7 +67,7 @@ def _changes_below(tree: TreeParts) -> Array:
 def _test(condition: Condition, dialect: Dialect) -> str:
     """True for just the rows that take a branch. To the engines NaN is the largest number, not null."""
     column, kind = dialect.name(condition.feature.name), condition.feature.type
-    is_float = pa.types.is_floating(kind)
+    is_float = bool(pa.types.is_floating(kind))
     if condition.values is None:
         if condition.at_most is not None:
             return f"{column} <= {dialect.literal(condition.at_most, kind)}"

@@ -87,7 +87,8 @@ def seen(weather, awkward, large, deep, one_leaf, tmp_path_factory):
         "deep": (
             deep.to_html(),
             """for (let level = 0; level < 40; level++) click("#unfold");
-            found.rows = all("#tree .row").length; found.width = all("#tree .condition").at(-1).offsetWidth;""",
+            found.rows = all("#tree .row").length;
+            found.width = all("#tree .condition").at(-1).offsetWidth;""",
         ),
         "wide": (
             wide.to_html(),

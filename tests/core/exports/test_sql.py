@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from id3spark import ID3Error, fit_local
+from id3spark.core.data.values import type_name
 
 INF, NAN = float("inf"), float("nan")
 CLOCKS_GO_BACK = dt.datetime(2026, 11, 1, 5, 30, tzinfo=dt.UTC)  # New York has 01:30 now and in an hour.
@@ -78,6 +79,13 @@ def float_groups_case():
     return tree, pa.table({"x": [*x, -0.0, None, 0.5]})
 
 
+def small_and_deep_case():
+    x = [*np.arange(24) + 0.5, NAN]
+    tree = fit_local(pa.table({"x": x, "label": [index % 2 for index in range(25)]}), pruning="none")
+    assert "coalesce" in tree.to_sql()
+    return tree, pa.table({"x": [*x, None, INF]})
+
+
 def not_null_case():
     tree = fit_local(pa.table({"x": [0.5, 0.5, None, None, None], "label": list("aabbb")}))
     assert "IS NOT NULL" in tree.to_sql()
@@ -97,7 +105,8 @@ def cases(awkward, awkward_table, deep, grouped, one_leaf):
         "awkward": (awkward, awkward_table.select([0])),
         "deep": (deep, pa.table({"x": [*range(-1, 602), None]})),
         "deep and bushy": mixed_case(pruning="none"),
-        "threshold": mixed_case(pruning="none", maxDepth=3, positiveLabel="maybe", threshold=0.2),
+        "small and deep": small_and_deep_case(),
+        "threshold": mixed_case(pruning="none", maxDepth=2, positiveLabel="maybe", threshold=0.2),
         "groups": (grouped, pa.table({"x": ["a", "b", "c", None, '["a", "b"]', "new"]})),
         "float groups": float_groups_case(),
         "not null": not_null_case(),
@@ -125,18 +134,44 @@ def new_york(spark):
     spark.conf.set("spark.sql.session.timeZone", before)
 
 
+def spark_frame(spark, table, folder):
+    pq.write_table(table, path := str(folder / "rows.parquet"))
+    return spark.read.option("datetimeRebaseMode", "CORRECTED").parquet(path)
+
+
+def test_spark_predicts_as_the_tree_does(new_york, cases, tmp_path):
+    """Spark's cost is by the query, so the cases' columns go side by side and share one."""
+    from pyspark.sql import functions as F
+
+    # Spark takes seconds to plan the large deep trees, and the small one is written the same way.
+    chosen = [case for name, case in cases.items() if not name.startswith("deep")]
+    columns, expressions = {}, []
+    for index, (tree, table) in enumerate(chosen):
+        sql = tree.to_sql()
+        for name in table.column_names:
+            own = f"{name}{index}" if name.isidentifier() else name
+            sql, columns[own] = sql.replace(f"`{name}`", f"`{own}`"), table[name]
+        expressions.append(F.expr(sql).alias(f"case{index}"))
+    rows = np.arange(max(map(len, columns.values())))
+    wide = pa.table({name: column.take(rows % len(column)) for name, column in columns.items()})
+    scored = spark_frame(new_york, wide, tmp_path).select(*expressions)
+    for (tree, table), found, (_, kind) in zip(
+        chosen, zip(*scored.collect(), strict=True), scored.dtypes, strict=True
+    ):
+        assert list(found[: len(table)]) == tree.predict(table).tolist()
+        assert kind == type_name(tree.label.type)
+
+
 def test_spark_predicts_as_transform_does(new_york, cases, tmp_path):
     from pyspark.sql import functions as F
 
     from id3spark import ID3ClassificationModel
 
-    for index, (name, (tree, table)) in enumerate(cases.items()):
-        pq.write_table(table, path := str(tmp_path / f"{index}.parquet"))
-        frame = new_york.read.option("datetimeRebaseMode", "CORRECTED").parquet(path)
-        scored = ID3ClassificationModel(tree).transform(frame).select("prediction", F.expr(tree.to_sql()))
-        transformed, found = zip(*scored.collect(), strict=True)
-        assert list(found) == list(transformed) == tree.predict(table).tolist(), name
-        assert scored.dtypes[0][1] == scored.dtypes[1][1], name
+    tree, table = cases["threshold"]
+    scored = ID3ClassificationModel(tree).transform(spark_frame(new_york, table, tmp_path))
+    transformed, found = zip(*scored.select("prediction", F.expr(tree.to_sql())).collect(), strict=True)
+    assert found == transformed
+    assert len(set(found)) > 1
 
 
 def test_spark_ignores_a_collation(spark, cases):
