@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pyspark.ml import Estimator
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame
 
 from id3spark.core.data.names import ColumnNames
 from id3spark.core.errors import ID3Error
@@ -17,6 +17,7 @@ from id3spark.lake.source import Source
 from id3spark.ml.model import ID3ClassificationModel
 from id3spark.ml.params import with_params
 from id3spark.ml.persistence import SavedAsParams
+from id3spark.ml.sessions import current_session
 from id3spark.ml.tuners import fold_columns
 from id3spark.spark.training import train_on_spark
 
@@ -30,7 +31,7 @@ class ID3Classifier(SavedAsParams, Estimator[ID3ClassificationModel]):
 
     def _fit(self, dataset: DataFrame | str | os.PathLike[str]) -> ID3ClassificationModel:
         if isinstance(dataset, str | os.PathLike):
-            table = read_table(SparkSession.builder.getOrCreate(), Source(os.fspath(dataset)))
+            table = read_table(current_session(), Source(os.fspath(dataset)))
             tree = train_on_table(table, self.given())
         elif hasattr(dataset, "sparkSession"):
             folds = dict.fromkeys(fold_columns(dataset.columns), "a tuner splits the rows by it")

@@ -13,6 +13,7 @@ from pyspark.sql import SparkSession
 from id3spark.core.errors import ID3Error, some
 from id3spark.core.model.files import Files
 from id3spark.ml.params import CheckedParams
+from id3spark.ml.sessions import current_session
 from id3spark.spark.files import files_at
 
 T = TypeVar("T")
@@ -25,7 +26,7 @@ class Writer(MLWriter):
         self._save = save
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        spark = _session(self._sparkSession)
+        spark = self._sparkSession or current_session()
         self._save(files_at(spark, os.fspath(path)), self.shouldOverwrite, spark)
 
 
@@ -35,7 +36,7 @@ class Reader(MLReader[Any], Generic[T]):
         self._load = load
 
     def load(self, path: str | os.PathLike[str]) -> T:
-        return self._load(_session(self._sparkSession), os.fspath(path))
+        return self._load(self._sparkSession or current_session(), os.fspath(path))
 
 
 def write_metadata(files: Files, stage: CheckedParams, params: dict[str, Any], spark: SparkSession) -> None:
@@ -105,7 +106,3 @@ class SavedAsParams(CheckedParams, MLReadable[Any], MLWritable):
 def _public_name(cls: type) -> str:
     module = "id3spark" if cls.__module__.startswith("id3spark.") else cls.__module__
     return f"{module}.{cls.__name__}"
-
-
-def _session(chosen: SparkSession | None) -> SparkSession:
-    return chosen or SparkSession.builder.getOrCreate()

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.feature import SQLTransformer
-from pyspark.ml.tuning import CrossValidator
+from pyspark.ml.tuning import TrainValidationSplit
 from pyspark.sql import SparkSession
 
 from id3spark import ID3ClassificationModel, ID3Classifier, ID3Error, ID3Evaluator, Tree, fit_local
@@ -45,9 +45,8 @@ with pytest.raises(ID3Error, match="No FileSystem for scheme"):
     ID3ClassificationModel.load("nosuchscheme:///model")
 
 lower = SQLTransformer(statement="SELECT lower(outlook) AS sky, play FROM __THIS__")
-Pipeline(stages=[lower, classifier]).fit(frame).save(f"{folder}/pipeline")
-assert evaluator.evaluate(PipelineModel.load(f"{folder}/pipeline").transform(frame)) == pytest.approx(10 / 14)
-
-tuner = CrossValidator(estimator=classifier, estimatorParamMaps=[{}], evaluator=evaluator, numFolds=2, seed=1)
-assert tuner.fit(frame).bestModel.tree.id == model.tree.id
+pipeline = Pipeline(stages=[lower, classifier])
+tuner = TrainValidationSplit(estimator=pipeline, estimatorParamMaps=[{}], evaluator=evaluator, seed=1)
+tuner.fit(frame).bestModel.save(f"{folder}/pipeline")
+assert PipelineModel.load(f"{folder}/pipeline").transform(frame).where("prediction = play").count() == 10
 print("passed")

@@ -23,6 +23,10 @@ def server(tmp_path):
         "spark.connect.grpc.binding.port": address[1],
         "spark.ui.enabled": "false",
         "spark.sql.shuffle.partitions": 1,
+        # On tiny tables, compiling costs more than it saves.
+        "spark.sql.codegen.wholeStage": "false",
+        "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
     }
     command = ["spark-submit", "--master", "local[2]", *(f"--conf={k}={v}" for k, v in settings.items())]
     command += ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"]

@@ -1,6 +1,7 @@
 """The measures of a model's predictions against the true labels, and their report."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -122,7 +123,7 @@ class Evaluation:
     def _by_class(self, figures: dict[str, float]) -> str:
         labels = self.outcomes.labels
         counts = np.bincount(self.outcomes.actual, self.outcomes.rows, len(labels))
-        rows = [
+        rows: list[Sequence[str | float]] = [
             (label, int(count), *(figures[f"{measure}.{label}"] for measure in BY_CLASS))
             for label, count in zip(labels, counts, strict=True)
         ]
