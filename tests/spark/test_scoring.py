@@ -1,0 +1,136 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+from chispa import assert_df_equality
+from pyspark import __version__ as pyspark_version
+from pyspark.sql import functions as F
+
+from id3spark import ID3ClassificationModel, ID3Classifier, ID3Error, fit_local
+from id3spark.spark import scoring
+from tests.support import tables
+
+OUTPUTS = {"leafCol": "leaf", "reasonCol": "reason", "unseenCol": "unseen"}
+
+
+@pytest.fixture(params=["joins", "python"])
+def scorer(request, monkeypatch):
+    monkeypatch.setattr(scoring, "suits_joins", lambda *_: request.param == "joins")
+
+
+def assert_scores_as_the_tree_does(tree, table, frame):
+    scored = ID3ClassificationModel(tree, **OUTPUTS).transform(frame)
+    assert scored.columns == [*frame.columns, "prediction", "probability", "leaf", "reason", "unseen"]
+    rows, nodes = scored.select(scored.columns[-5:]).collect(), tree.apply(table)
+    assert [row.leaf for row in rows] == nodes.tolist()
+    assert [row.prediction for row in rows] == tree.predict(table).tolist()
+    assert [row.probability for row in rows] == tree.predict_proba(table).tolist()
+    assert [row.reason for row in rows] == tree.explain(table)
+    assert [row.unseen for row in rows] == tree.outputs("unseen", nodes).to_pylist()
+
+
+@pytest.mark.parametrize("pinned", [False, True])
+def test_every_type_scores_as_the_tree_does(frame_of, settings, scorer, pinned):
+    settings("spark.sql.session.timeZone", "America/Los_Angeles")
+    train, fresh = tables.every_type(3), tables.every_type(4)
+    tree = fit_local(
+        train, pruning="none", maxDepth=7, categoricalCols=train.column_names[:-1] if pinned else None
+    )
+    assert len(tree.features) == 11
+    assert (tree.nodes.feature[tree.apply(fresh)] >= 0).any()
+    assert_scores_as_the_tree_does(tree, fresh, frame_of(fresh))
+
+
+@pytest.mark.parametrize("params", tables.OPTIONS[1:3])
+def test_every_option_scores_as_the_tree_does(frame_of, scorer, params):
+    fresh = tables.mixed(7, 2000)
+    assert_scores_as_the_tree_does(fit_local(tables.mixed(6), **params), fresh, frame_of(fresh))
+
+
+@pytest.mark.parametrize("name", ["exact xor", "one row", "150 classes", "300 values", "depth 60"])
+def test_edge_cases_score_as_the_tree_does(frame_of, name):
+    table = tables.edge_cases()[name]
+    assert_scores_as_the_tree_does(fit_local(table, pruning="none"), table, frame_of(table))
+
+
+def test_a_tree_of_depth_200_scores(frame_of):
+    table = pa.table({"x": np.arange(201), "label": np.arange(201) % 2})
+    tree = fit_local(table, pruning="none")
+    assert tree.depth == 200
+    assert_scores_as_the_tree_does(tree, table, frame_of(table))
+
+
+def test_predictions_have_the_labels_type(spark, scorer):
+    for kind in ("tinyint", "double", "boolean", "decimal(3,0)"):
+        frame = spark.range(4).select(
+            (F.col("id") % 2).alias("x"), (F.col("id") % 2).cast(kind).alias("label")
+        )
+        table = pa.table(
+            {"x": [0, 1], "label": pa.array([0, 1], pa.int8()).cast(scoring.arrow_type(frame.schema[1]))}
+        )
+        scored = ID3ClassificationModel(fit_local(table), probabilityCol="").transform(frame)
+        assert_df_equality(scored, frame.withColumn("prediction", F.col("label")), ignore_nullable=True)
+
+
+def test_ordinary_trees_score_in_the_jvm_and_read_only_tested_columns(frame_of, capsys):
+    frame = frame_of(tables.weather())
+    scored = ID3ClassificationModel(fit_local(tables.weather(), labelCol="play")).transform(frame)
+    scored.select("prediction").explain("formatted")
+    plan = capsys.readouterr().out
+    assert "ReadSchema: struct<outlook:string,humidity:string,windy:boolean>" in plan
+    assert "BroadcastHashJoin" in plan
+    assert "Python" not in plan
+    assert scored.select(frame["play"]).count() == 14
+
+
+def test_compatible_types_give_the_same_predictions(frame_of):
+    table = tables.mixed(8, 3000)
+    tree, frame = fit_local(table, pruning="none", maxDepth=5), frame_of(table)
+    casts = {"shop": "int", "amount": "string", "serial": "double", "copies": "smallint"}
+    assert_scores_as_the_tree_does(
+        tree, table, frame.withColumns({c: F.col(c).cast(t) for c, t in casts.items()})
+    )
+
+
+def test_names_that_differ_only_in_case_are_two_columns(spark):
+    frame = spark.createDataFrame([("a", "p", 0), ("a", "q", 1)] * 2, "x string, X string, label int")
+    model = ID3Classifier(probabilityCol="").fit(frame)
+    assert model.tree.to_dict() == {"X": {"p": 0, "q": 1}}
+    assert [tuple(row) for row in model.transform(frame).collect()] == [
+        (*row, row[2]) for row in frame.collect()
+    ]
+
+
+def test_padded_and_collated_strings_are_plain_text(spark, scorer):
+    spark.sql("create table padded (x char(5)) using parquet")
+    try:
+        spark.sql("insert into padded values ('a'), ('A')")
+        frames = [spark.table("padded")]
+        if not pyspark_version.startswith("3."):
+            frames.append(spark.sql("select col1 collate UTF8_LCASE x from values ('a'), ('A')"))
+        tree = fit_local(pa.table({"x": [*"aAb"], "label": [1, 2, 0]}), pruning="none")
+        for frame in frames:
+            scored = ID3ClassificationModel(tree).transform(frame).collect()
+            assert {(row.x.strip(), row.prediction) for row in scored} == {("a", 1), ("A", 2)}
+    finally:
+        spark.sql("drop table padded")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (
+            lambda frame: frame.withColumnRenamed("outlook", "outlok"),
+            "no column 'outlook'.*Did you mean 'outlok'",
+        ),
+        (lambda frame: frame.withColumn("Prediction", F.lit(1)), "output column 'prediction' exists already"),
+        (
+            lambda frame: frame.withColumn("outlook", F.lit(1)),
+            "'outlook' is bigint, but the model was trained on text",
+        ),
+        (lambda frame: frame.withColumn("windy", F.array()), "'windy' is array"),
+    ],
+)
+def test_a_frame_that_does_not_fit_the_model_is_refused(frame_of, change, message):
+    model = ID3ClassificationModel(fit_local(tables.weather(), labelCol="play"))
+    with pytest.raises(ID3Error, match=message):
+        model.transform(change(frame_of(tables.weather())))
