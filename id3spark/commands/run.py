@@ -25,12 +25,11 @@ class Run:
     @cached_property
     def spark(self) -> "SparkSession":
         """The session, started on first use: many runs end without one. The caller's is left as it is."""
-        conf = self.settings.given.get("conf", {})
         if spark := session.active_session():
-            if conf:
+            if self.settings.given.get("conf"):
                 logging.getLogger("id3spark").warning("Spark is running already, so --conf is not applied.")
             return spark
-        spark = session.start(conf, self.settings.given.get("verbose", False), bool(self.secrets))
+        spark = session.start(self.settings, bool(self.secrets))
         if session.is_submitted():  # A local JVM ends by itself with this process, which saves the wait.
             self.cleanup.callback(spark.stop)
         return spark

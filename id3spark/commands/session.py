@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from id3spark.commands.settings import Settings
+from id3spark.commands.workload import is_light
 from id3spark.core.errors import ID3Error
 
 if TYPE_CHECKING:
@@ -37,16 +39,17 @@ def is_submitted() -> bool:
     return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
-def start(conf: Mapping[str, str], verbose: bool, has_secrets: bool) -> "SparkSession":
-    """A new session, with these settings on top of ours."""
+def start(settings: Settings, has_secrets: bool) -> "SparkSession":
+    """A new session, with --conf on top of our own settings."""
     from pyspark.sql import SparkSession
 
+    conf, verbose = settings.given.get("conf", {}), settings.given.get("verbose", False)
     for name in _QUERY_LOGS:
         logging.getLogger(name).disabled = True
     if is_submitted():
-        spark = SparkSession.builder.config(map=dict(conf)).getOrCreate()
+        spark = SparkSession.builder.config(map=conf).getOrCreate()
     else:
-        spark = _start_here(_local_settings() | dict(conf), quiet=has_secrets or not verbose)
+        spark = _start_here(_local_settings(is_light(settings)) | conf, quiet=has_secrets or not verbose)
     chosen = spark.sparkContext.getConf()
     if not chosen.contains(_ENCODINGS):
         spark.conf.set(_ENCODINGS, "true")
@@ -58,14 +61,16 @@ def start(conf: Mapping[str, str], verbose: bool, has_secrets: bool) -> "SparkSe
     return spark
 
 
-def _local_settings() -> dict[str, str]:
+def _local_settings(light: bool) -> dict[str, str]:
+    # The optimising compiler pays only over many rows. Until then it takes cores from the work.
+    compiler = " -XX:TieredStopAtLevel=1" if light else ""
     return {
         "spark.master": "local[*]",
         "spark.app.name": "id3spark",
         "spark.driver.memory": f"{_heap_mb()}m",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.defaultJavaOptions": "-XX:+UseParallelGC",
+        "spark.driver.defaultJavaOptions": f"-XX:+UseParallelGC{compiler}",
         "spark.hadoop.fs.defaultFS": "file:///",
         "spark.python.sql.dataFrameDebugging.enabled": "false",  # Calls to the JVM for every column.
         "spark.sql.shuffle.partitions": str(os.cpu_count() or 1),

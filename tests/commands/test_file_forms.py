@@ -31,8 +31,8 @@ def saved(content, settings):
 def test_a_form_gives_the_clean_tree_and_the_clean_scores(spark, run, form):
     content, settings, rows = FORMS[form]
     reading = saved(content, settings)
-    run(f"train {reading} --model @/model")
-    assert Tree.load("model").id == fit_local(pd.DataFrame(rows), labelCol="play").id
+    run(f"train {reading} --model @/model --features town")
+    assert Tree.load("model").to_dict() == {"town": {row["town"]: row["play"] for row in rows}}
     run(f"score {reading} --model @/model --output @/scores")
     scores = pd.read_parquet("scores").sort_values("play", ascending=False)
     assert scores.to_dict("records") == [row | {"prediction": row["play"], "confidence": 1} for row in rows]
