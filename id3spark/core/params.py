@@ -8,6 +8,8 @@ from typing import Any, Self
 
 from id3spark.core.errors import ID3Error, some, suggestion
 
+FEWEST_ROWS_TO_WEIGH = 100  # Under this, evidence pruning gives way to the textbook tree.
+
 Label = str | bool | int | float
 
 

@@ -1,7 +1,7 @@
 """From samples to an encoder: each column's kind, and the columns to leave out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from id3spark.core.data.selection import Candidate, Selection
 from id3spark.core.data.survey import Survey
 from id3spark.core.data.values import all_whole, has_order, sort, type_name
 from id3spark.core.errors import ID3Error
-from id3spark.core.params import Params
+from id3spark.core.params import FEWEST_ROWS_TO_WEIGH, Params
 
 _FEW_WHOLE_NUMBERS = 10
 _SAMPLE_CAPACITY = 4096
@@ -40,6 +40,11 @@ def plan(
     rows = samples[selection.label_index].present
 
     reports = [_report(candidate, samples[i], params) for i, candidate in enumerate(selection.candidates)]
+    if rows < FEWEST_ROWS_TO_WEIGH and all(report.kind == "left out" for report in reports):
+        # In a handful of rows every column can look like an identifier, and there is nothing else to test.
+        reports = [
+            _report(replace(c, named=True), samples[i], params) for i, c in enumerate(selection.candidates)
+        ]
     categorical = [index for index, report in enumerate(reports) if report.kind == "categorical"]
     for index in categorical:
         if samples[index].distinct > 2 * params.maxCategories:  # Too far past the limit to count exactly.

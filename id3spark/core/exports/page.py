@@ -17,6 +17,7 @@ from id3spark.core.exports.walking import depth_limit, distinct_conditions, firs
 from id3spark.core.growing.nodes import LEAF
 from id3spark.core.model.conditions import in_words
 from id3spark.core.model.parts import TreeParts
+from id3spark.core.model.reasons import rules_of
 
 _TOP_RULES = 10
 _MOST_CLASSES_WITH_RULES = 30
@@ -94,9 +95,10 @@ def _top_rules(tree: TreeParts) -> list[list[Any]]:
 
 
 def _listed(ranking: Ranking) -> list[Any]:
+    rules = rules_of(ranking.tree, ranking.nodes, lambda rule: list(map(str, rule)))
     return [
-        [list(map(str, ranking.tree.rule(node))), predicted, rows, percent(confidence), f"{lift:.2f}"]
-        for node, predicted, rows, confidence, lift in ranking
+        [rule, predicted, rows, percent(confidence), f"{lift:.2f}"]
+        for rule, (_, predicted, rows, confidence, lift) in zip(rules, ranking, strict=True)
     ]
 
 

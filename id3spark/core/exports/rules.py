@@ -9,10 +9,11 @@ import numpy as np
 from id3spark.core.arrays import Array
 from id3spark.core.errors import ID3Error, suggestion
 from id3spark.core.exports.figures import confidences, counted, percent
-from id3spark.core.exports.walking import check_count, leaf_reasons
+from id3spark.core.exports.walking import check_count
 from id3spark.core.growing.nodes import LEAF
 from id3spark.core.model.conditions import in_words
 from id3spark.core.model.parts import TreeParts, class_position
+from id3spark.core.model.reasons import reasons
 from id3spark.core.params import Label
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ class Ranking:
         return pd.DataFrame(
             {
                 "node": self.nodes,
-                "rule": np.array(leaf_reasons(self.tree, self.nodes), object),
+                "rule": np.array(reasons(self.tree, self.nodes), object),
                 "prediction": classes[self.tree.predicted[self.nodes]],
                 "rows": self.tree.rows[self.nodes].astype(np.int64),
                 "confidence": self.confidence,
@@ -68,9 +69,9 @@ class Ranking:
             "Lift is how many times as likely the outcome is under the rule as among all rows.",
         ]
         names, width = [in_words(value) for value in tree.classes], len(str(shown))
-        indent, reasons = " " * (width + 2), leaf_reasons(tree, self.nodes)
+        indent, worded = " " * (width + 2), reasons(tree, self.nodes)
         lines.extend(
-            f"\n{number:>{width}}. {'If' if tree.depth else 'For'} {reasons[number - 1]}\n"
+            f"\n{number:>{width}}. {'If' if tree.depth else 'For'} {worded[number - 1]}\n"
             f"{indent}then {label} = {names[predicted]}\n"
             f"{indent}{counted(rows, 'row')} ({percent(rows / total)} of all), "
             f"confidence {percent(confidence)}, lift {lift:.2f}"

@@ -6,10 +6,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from id3spark.core.arrays import Array, runs
+from id3spark.core.arrays import Array
 from id3spark.core.errors import ID3Error
 from id3spark.core.model.conditions import Condition
 from id3spark.core.model.parts import TreeParts
+from id3spark.core.model.reasons import distinct_conditions
 
 Form = TypeVar("Form")
 
@@ -50,53 +51,8 @@ def depth_first(tree: TreeParts, count: int) -> Iterator[tuple[int, int, bool]]:
             waiting.append((child, depth + 1, child == last))
 
 
-def distinct_conditions(tree: TreeParts, children: Array) -> tuple[list[Condition], Array]:
-    """The conditions that lead to these nodes, each once, and every node's position among them.
-
-    A million nodes share a few thousand conditions.
-    """
-    nodes = tree.nodes
-    first_edge, end = (np.searchsorted(nodes.edge_child, children + offset) for offset in (0, 1))
-    parent = nodes.parent[children]
-    # A group of values is not compared with others: it gets a key of its own.
-    key = np.where(end - first_edge == 1, nodes.edge_key[first_edge], -children)
-    tests = (nodes.feature[parent].astype(np.int64) << 32) + nodes.cut[parent]
-    packed = (np.unique(tests, return_inverse=True)[1] << 32) + key
-    _, examples, positions = np.unique(packed, return_index=True, return_inverse=True)
-    return [tree.condition(node) for node in children[examples].tolist()], positions
-
-
 def branch_forms(tree: TreeParts, count: int, form: Callable[[Condition], Form], root: Form) -> list[Form]:
     """The condition of each of the first `count` nodes in some form, with a stand-in for the root's."""
     conditions, positions = distinct_conditions(tree, np.arange(1, count))
     forms = [form(condition) for condition in conditions]
     return [root, *(forms[position] for position in positions.tolist())]
-
-
-def leaf_reasons(tree: TreeParts, leaves: Array) -> list[str]:
-    """`tree.reason` for many leaves at once: the part of the path that they share is merged only once."""
-    steps = _on_paths(tree, leaves)
-    conditions, positions = distinct_conditions(tree, steps)
-    reasons = dict.fromkeys(leaves.tolist(), "") | {0: tree.reason(0)}
-    rules: dict[int, dict[str, Condition]] = {0: {}}
-    for level in runs(tree.node_depths[steps]):
-        above, rules = rules, {}
-        columns = (steps[level], tree.nodes.parent[steps[level]], positions[level])
-        for node, parent, position in zip(*(column.tolist() for column in columns), strict=True):
-            condition, rule = conditions[position], above[parent].copy()
-            earlier = rule.get(condition.feature.name)
-            rule[condition.feature.name] = earlier.narrowed(condition) if earlier else condition
-            if node in reasons:
-                reasons[node] = " and ".join([merged.words for merged in rule.values()])
-            else:
-                rules[node] = rule
-    return [reasons[leaf] for leaf in leaves.tolist()]
-
-
-def _on_paths(tree: TreeParts, nodes: Array) -> Array:
-    """These nodes and their ancestors, in order, without the root."""
-    passed = np.arange(tree.node_count) == 0
-    while len(nodes := nodes[~passed[nodes]]):
-        passed[nodes] = True
-        nodes = np.unique(tree.nodes.parent[nodes])
-    return np.flatnonzero(passed)[1:]

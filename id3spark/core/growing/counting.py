@@ -124,9 +124,13 @@ def _count_by_filling(sorted_rows: SortedRows, layout: Layout, features: Array |
             plane[first : last + 1] += csr_array((data, columns, bounds), (last + 1 - first, slots)).toarray()
 
     by_node = table.reshape(layout.planes, -1, layout.classes, slots)
-    node, slot = np.nonzero(by_node[0].any(axis=1))
-    cells = node * (layout.classes * slots) + slot + (np.arange(layout.classes) * slots)[:, None]
-    counts = table.reshape(layout.planes, -1).take(cells, axis=1)
+    cells = np.flatnonzero(by_node[0].sum(axis=1) > 0)
+    node = cells // slots
+    slot = cells - node * slots
+    first_class = cells + node * ((layout.classes - 1) * slots)
+    counts = table.reshape(layout.planes, -1).take(
+        first_class + (np.arange(layout.classes) * slots)[:, None], axis=1
+    )
     shifts = np.repeat(layout.offsets[:-1][features] - offsets, widths)
     return CountTable(node * layout.slots + slot + shifts[slot], counts)
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from id3spark.core.arrays import Array, run_starts
-from id3spark.core.growing.offers import Offers
 from id3spark.core.growing.measures import TIE, Prior, information
 from id3spark.core.growing.nodes import BY_VALUE
+from id3spark.core.growing.offers import Offers
 from id3spark.core.growing.rules import Rules
 
 _MOST_TO_PAIR = 32  # Trying every pair is quadratic, so more values than this are first sorted into bands.

@@ -1,6 +1,8 @@
 """What class counts say: information, and evidence. Counts are (classes, ...), and results are in bits."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.special import gammaln
@@ -9,11 +11,27 @@ from id3spark.core.arrays import Array
 from id3spark.core.data.encoding import WEIGHT_UNIT, Layout
 
 TIE = 1e-12  # Gains this close are equal.
+_TABULATED = 1 << 16
 
 
-def x_log_x(counts: Array) -> Array:
-    result: Array = counts * np.log2(np.maximum(counts, 1.0))
-    return result
+def _tabulated(function: Callable[[Array], Array]) -> Callable[[Array], Array]:
+    """The same function, looked up for small whole numbers: most counts are."""
+    table = function(np.arange(_TABULATED))
+
+    def looked_up(counts: Array) -> Array:
+        if counts.dtype.kind == "i" and counts.max(initial=0) < _TABULATED:
+            return table.take(counts, mode="clip")
+        return function(counts)
+
+    return looked_up
+
+
+x_log_x = _tabulated(lambda counts: counts * np.log2(np.maximum(counts, 1.0)))
+
+
+@cache
+def _normaliser(strength: float) -> Callable[[Array], Array]:
+    return _tabulated(lambda rows: gammaln(strength) - gammaln(strength + rows))
 
 
 def information(counts: Array) -> Array:
@@ -49,9 +67,9 @@ class Prior:
         """The Dirichlet-multinomial marginal likelihood of counts (classes, n) under the prior of nodes (n,)."""
         if self.scale is not None:
             counts = counts * self.scale.take(nodes, axis=1)
-        nats = gammaln(self.strength) - gammaln(self.strength + counts.sum(axis=0))
+        nats = _normaliser(self.strength)(counts.sum(axis=0))
         for of_class, alpha, log_gamma_alpha in zip(counts, self.alpha, self.log_gamma_alpha, strict=True):
-            held = np.flatnonzero(of_class)  # An absent class adds nothing, and most are absent.
+            held = np.flatnonzero(of_class > 0)  # An absent class adds nothing, and most are absent.
             owner = nodes.take(held)
             nats[held] += gammaln(of_class.take(held) + alpha.take(owner)) - log_gamma_alpha.take(owner)
         bits: Array = nats / np.log(2)

@@ -142,8 +142,11 @@ class Nodes(Structure):
                 getattr(joined, name)[leaves] = getattr(trees, name)[: len(leaves)]
         return joined
 
-    def cut_back(self, keeps_split: Array) -> "Nodes":
-        """One tree with only the given splits, numbered level by level whatever order it was grown in."""
+    def cut_back(self, keeps_split: Array) -> tuple["Nodes", Array]:
+        """One tree with only the given splits, numbered level by level whatever order it was grown in.
+
+        Also gives the number that each of its nodes has here.
+        """
         kept = np.ones(len(self), bool)
         levels = self.levels
         for level in levels[1:]:
@@ -154,7 +157,7 @@ class Nodes(Structure):
         renumbered[order] = np.arange(len(order))
         edges = np.flatnonzero(kept[self.edge_child])
         edges = edges[np.lexsort((self.edge_key[edges], renumbered[self.edge_child[edges]]))]
-        return Nodes(
+        smaller = Nodes(
             parent=renumbered[self.parent[order]],
             feature=np.where(keeps_split, self.feature, LEAF)[order],
             cut=np.where(keeps_split, self.cut, BY_VALUE)[order],
@@ -164,3 +167,4 @@ class Nodes(Structure):
             counts=self.counts[order],
             cost=self.cost[order],
         )
+        return smaller, order

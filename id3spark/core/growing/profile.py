@@ -6,8 +6,8 @@ import numpy as np
 
 from id3spark.core.arrays import Array
 from id3spark.core.data.encoding import Layout
-from id3spark.core.growing.offers import Offers
 from id3spark.core.growing.counting import CountTable
+from id3spark.core.growing.offers import Offers
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Cutting a grown tree back to what the evidence supports, and the probabilities of what is left."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.special import expit
 
@@ -16,28 +18,30 @@ _SMOOTHING = 1.25  # Times the root of the strength: the rows' worth of its pare
 def prune(grown: Nodes, rules: Rules) -> tuple[Nodes, Array]:
     """The final tree, and its probabilities (nodes, classes)."""
     if not rules.weighs_evidence:
-        nodes = grown.cut_back(grown.feature != LEAF)
+        nodes, _ = grown.cut_back(grown.feature != LEAF)
         return nodes, _shares(nodes)
-    grown = grown.cut_back(
-        grown.feature != LEAF
-    )  # One order of nodes, so that sums round alike on every path.
-    strength = max(_PRIOR_STRENGTHS, key=lambda rows: _worth(grown, rules, rows)[0])
-    nodes = grown.cut_back(_worth(grown, rules, strength) > 1e-6)
-    return nodes, _smoothed(nodes, rules, strength)
+    worth, strength = max(_worth_by_strength(grown, rules), key=lambda tried: round(tried[0][0], 6))
+    nodes, kept = grown.cut_back(worth > 1e-6)
+    return nodes, _smoothed(nodes, worth[kept], strength, rules)
 
 
-def _worth(nodes: Nodes, rules: Rules, strength: float) -> Array:
+def _worth_by_strength(nodes: Nodes, rules: Rules) -> Iterator[tuple[Array, float]]:
     """By how many bits each node's best subtree, with the cost of its choices, beats a leaf."""
-    counts = nodes.counts.transpose(1, 2, 0)
-    prior = Prior.of(counts, rules.layout, strength)
-    apart = np.bincount(
-        nodes.parent[1:], prior.log_likelihood(counts[0][:, 1:], nodes.parent[1:]), len(nodes)
-    )
-    worth: Array = apart - prior.log_likelihood(counts[0], np.arange(len(nodes))) - nodes.cost
-    worth[nodes.feature == LEAF] = 0
-    for level in nodes.levels[:0:-1]:
-        np.add.at(worth, nodes.parent[level], np.maximum(worth[level], 0))
-    return worth
+    splits = np.flatnonzero(nodes.feature != LEAF)
+    split_above = nodes.positions_among(splits)[nodes.parent[1:]]
+    of_splits = np.ascontiguousarray(nodes.counts[splits].transpose(1, 2, 0))
+    of_children = np.ascontiguousarray(nodes.counts[1:, 0].T)
+    levels = [level[nodes.feature[level] != LEAF] for level in nodes.levels[:0:-1]]
+    for strength in _PRIOR_STRENGTHS:
+        prior = Prior.of(of_splits, rules.layout, strength)
+        apart = np.bincount(split_above, prior.log_likelihood(of_children, split_above), len(splits))
+        worth = np.zeros(len(nodes))
+        worth[splits] = (
+            apart - prior.log_likelihood(of_splits[0], np.arange(len(splits))) - nodes.cost[splits]
+        )
+        for level in levels:
+            np.add.at(worth, nodes.parent[level], np.maximum(worth[level], 0))
+        yield worth, strength
 
 
 def _shares(nodes: Nodes) -> Array:
@@ -45,10 +49,10 @@ def _shares(nodes: Nodes) -> Array:
     return shares
 
 
-def _smoothed(nodes: Nodes, rules: Rules, strength: float) -> Array:
+def _smoothed(nodes: Nodes, worth: Array, strength: float, rules: Rules) -> Array:
     """A node moves from its parent's probabilities as far as it has rows, and as the split is likely real."""
     rows = Prior.of(nodes.counts.transpose(1, 2, 0), rules.layout).rows
-    is_real = expit(_worth(nodes, rules, strength) * np.log(2))
+    is_real = expit(worth * np.log(2))
     trust = rows / (rows + _SMOOTHING * np.sqrt(strength)) * is_real[nodes.parent]
     probabilities = _shares(nodes)
     for level in nodes.levels[1:]:

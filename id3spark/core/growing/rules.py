@@ -7,9 +7,8 @@ import numpy as np
 from id3spark.core.arrays import Array
 from id3spark.core.data.encoding import Layout
 from id3spark.core.errors import ID3Error
-from id3spark.core.params import Params
+from id3spark.core.params import FEWEST_ROWS_TO_WEIGH, Params
 
-FEWEST_ROWS_TO_WEIGH = 100
 _MOST_CLASS_COUNTS = 100_000_000
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from id3spark.core.arrays import Array
-from id3spark.core.growing.offers import Offers
 from id3spark.core.growing.measures import TIE, information
 from id3spark.core.growing.nodes import ABOVE, AT_MOST, IS_NULL
+from id3spark.core.growing.offers import Offers
 from id3spark.core.growing.rules import Rules
 
 

@@ -5,7 +5,8 @@ import numpy as np
 from id3spark.core.data.encoding import Encoder
 from id3spark.core.growing.nodes import Nodes
 from id3spark.core.growing.profile import Profile
-from id3spark.core.growing.rules import FEWEST_ROWS_TO_WEIGH, Rules
+from id3spark.core.growing.rules import Rules
+from id3spark.core.params import FEWEST_ROWS_TO_WEIGH
 
 _GIVEAWAY = 0.1  # Of the errors of always answering the commonest class, the share that a column leaves.
 

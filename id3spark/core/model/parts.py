@@ -13,7 +13,7 @@ from id3spark.core.data.features import Feature
 from id3spark.core.data.values import as_python, as_text
 from id3spark.core.errors import ID3Error, some
 from id3spark.core.growing.nodes import ABOVE, BY_VALUE, IS_NULL, LEAF, Structure
-from id3spark.core.model.conditions import Condition, in_words
+from id3spark.core.model.conditions import Condition
 from id3spark.core.model.summary import TrainingSummary
 from id3spark.core.params import Label
 
@@ -105,32 +105,6 @@ class TreeParts:
         return (
             Condition(feature, above=threshold) if keys == [ABOVE] else Condition(feature, at_most=threshold)
         )
-
-    def rule(self, node: int) -> list[Condition]:
-        """The conditions from the root to a node, merged into one for each column."""
-        path = []
-        while node:
-            path.append(node)
-            node = int(self.nodes.parent[node])
-        merged: dict[str, Condition] = {}
-        for step in reversed(path):
-            if (condition := self._conditions.get(step)) is None:
-                condition = self._conditions[step] = self.condition(step)
-            earlier = merged.get(condition.feature.name)
-            merged[condition.feature.name] = earlier.narrowed(condition) if earlier else condition
-        return list(merged.values())
-
-    def reason(self, node: int) -> str:
-        """Why a row that stops at this node does, in words."""
-        parts = [str(condition) for condition in self.rule(node)]
-        if not self.is_leaf(node):
-            name = in_words(self.features[self.nodes.feature[node]].name)
-            parts.append(f"{name} has a value unseen here in training")
-        return " and ".join(parts) or "all rows"
-
-    @cached_property
-    def _conditions(self) -> dict[int, Condition]:
-        return {}
 
     @cached_property
     def _first_child(self) -> Array:

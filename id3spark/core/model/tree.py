@@ -18,6 +18,7 @@ from id3spark.core.model import document
 from id3spark.core.model.files import ArrowFiles
 from id3spark.core.model.folder import KEEP_VERSIONS, ModelFolder, Version, split_version, version_id
 from id3spark.core.model.parts import TreeParts, checked_decision
+from id3spark.core.model.reasons import reasons
 from id3spark.core.model.summary import TrainingSummary
 from id3spark.core.params import Label, ScoringParams
 
@@ -75,7 +76,7 @@ class Tree(TreeParts):
             return pa.ListArray.from_arrays(offsets, self.probabilities.take(nodes, axis=0).ravel())
         if role == "reason":
             distinct, positions = np.unique(nodes, return_inverse=True)
-            return pa.array(map(self.reason, distinct.tolist()), pa.string()).take(positions)
+            return pa.array(reasons(self, distinct), pa.string()).take(positions)
         if role == "unseen":
             tested = self.nodes.feature.take(nodes)
             return pa.array([f.name for f in self.features], pa.string()).take(

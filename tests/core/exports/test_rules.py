@@ -61,7 +61,7 @@ def test_awkward_values_add_no_lines(awkward):
 def test_rules_read_as_the_reasons_of_scoring_do(deep, noisy, grouped):
     for tree in (deep, noisy(500), grouped):
         for rules in (tree.rules(), tree.rules(top=7, sort="lift")):
-            assert rules.rule.tolist() == [tree.reason(node) for node in rules.node]
+            assert rules.rule.tolist() == tree.outputs("reason", rules.node.to_numpy()).to_pylist()
 
 
 def test_only_the_chosen_rules_are_worded(weather, monkeypatch):

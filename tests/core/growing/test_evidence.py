@@ -26,6 +26,7 @@ def test_small_tables_get_the_textbook_tree_without_their_identifier():
     assert tree.to_dict() == tables.WEATHER_TREE
     assert "identifier" in tree.summary.left_out["day"]
     assert "textbook" in str(tree.summary)
+    assert fit_local(pa.table({"x": ["a", "b"], "label": [0, 1]})).to_dict() == {"x": {"a": 0, "b": 1}}
 
 
 @pytest.mark.parametrize("name", ["contact-lenses", "spam-words", "weather-nominal"])
