@@ -33,7 +33,9 @@ def scoring_report(scored: DataFrame, tree: Tree, leaf_col: str) -> ScoringRepor
         nodes, rows = np.array(reached, np.int64).reshape(-1, 2).T
         if tested and rows.any():
             share = _DRIFT_ROWS / int(rows.sum())
-            drift = _drift((source.sample(share, seed=0) if share < 1 else source).select(*tested), tree)
+            drift = _drift(
+                (source.sample(fraction=share, seed=0) if share < 1 else source).select(*tested), tree
+            )
         else:
             drift = [0.0] * len(tested)
     return ScoringReport.of_nodes(tree, nodes, rows, drift)
