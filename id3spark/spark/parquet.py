@@ -92,6 +92,8 @@ def _slots(spark: SparkSession, cells: int) -> DataFrame:
 def _row_groups(path: str, wanted: dict[str, pa.DataType]) -> list[_RowGroup] | None:
     try:
         stamp = _stamp(path)
+        if stamp[0] == 0:  # Spark skips a file of no bytes.
+            return []
         with _open(path, []) as file:
             metadata, schema = file.metadata, file.schema_arrow
     except (OSError, pa.ArrowException):

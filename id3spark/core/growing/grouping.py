@@ -33,7 +33,7 @@ def group_values(offers: Offers, prior: Prior, rules: Rules) -> tuple[Offers, Ar
     smallest = np.minimum.reduceat(grouped.counts[-1].sum(axis=0), grouped.starts)
     gained = information(grouped.total(grouped.counts[0])) - grouped.total(information(grouped.counts[0]))
     gain = gained / grouped.total(grouped.counts[0].sum(axis=0))
-    valid = np.flatnonzero((smallest >= fewest) & (gain >= rules.params.minInfoGain - TIE))
+    valid = np.flatnonzero((grouped.sizes > 1) & (smallest >= fewest) & (gain >= rules.params.minInfoGain - TIE))
     return offers.only(valid), keys[offers.branches_of(valid)]
 
 
@@ -48,9 +48,10 @@ def _bands(offers: Offers, by_value: Array) -> Array:
     excess = counts / counts.sum(axis=0) - expected[:, values.owner]
     likeness = excess.argmax(axis=0) + excess.max(axis=0)
     order = np.lexsort((likeness, values.owner))
-    # Values with equal shares take the rank of the first of them, so that no band parts them.
+    # Values with equal shares all take their middle rank, so that no band parts them.
     firsts = np.union1d(run_starts(likeness[order]), values.starts)
-    rank = np.repeat(firsts, np.diff(firsts, append=len(order))) - values.starts[values.owner]
+    tied = np.diff(firsts, append=len(order))
+    rank = np.repeat(firsts + tied // 2, tied) - values.starts[values.owner]
     bands[offers.branches_of(long)[order]] = rank * _MOST_TO_PAIR // values.sizes[values.owner]
     return bands
 

@@ -98,6 +98,18 @@ def test_values_that_behave_alike_share_a_branch():
     }
 
 
+@pytest.mark.parametrize("odd_class", [0, 1])
+def test_one_odd_value_among_many_alike_gets_its_own_branch(odd_class):
+    code = np.arange(10_000) % 100
+    tree = fit_local(pa.table({"x": code.astype(str), "label": (code == 7) == odd_class}), groupValues=True)
+    assert sorted(tree.rows.tolist()) == [100, 9900, 10_000]
+
+
+def test_many_values_that_are_all_alike_are_not_split():
+    row = np.arange(10_000)
+    assert fit_local(pa.table({"x": (row // 100).astype(str), "label": row % 2}), groupValues=True).depth == 0
+
+
 def test_a_rare_value_joins_a_group_rather_than_block_its_column():
     table = pa.table({"x": ["a"] * 200 + ["b"] * 200 + ["c"] * 9, "label": [0] * 200 + [1] * 200 + [2] * 9})
     tree = fit_local(table, groupValues=True, minInstancesPerNode=50)
