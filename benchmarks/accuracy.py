@@ -27,7 +27,7 @@ def folds(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     """Four seeded parts. A table under 4,000 rows is tested on each in turn, a larger one on the first."""
     parts = np.array_split(np.random.default_rng(0).permutation(len(table)), 4)
     for part in parts if len(table) < 4000 else parts[:1]:
-        yield table.drop(index=part), table.iloc[part]
+        yield table.drop(index=part.tolist()), table.iloc[part]
 
 
 def measure(table: pd.DataFrame, params: dict[str, Any]) -> dict[str, float]:

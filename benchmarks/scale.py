@@ -114,9 +114,7 @@ def traffic() -> None:
         before = 0
 
         def emit(self, record: logging.LogRecord) -> None:
-            print(
-                f"  {record.getMessage()}; shuffled {shuffled() - self.before:,} B, to the driver {returned[0]:,} B"
-            )
+            print(f"  {record.msg}; shuffled {shuffled() - self.before:,} B, returned {returned[0]:,} B")
             self.before, returned[0] = shuffled(), 0
 
     log = logging.getLogger("id3spark")

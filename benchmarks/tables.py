@@ -104,4 +104,4 @@ def _strings(prefix: str, codes: Array, width: int) -> pa.Array:
 def _mixed(bits: Array) -> Array:
     for _ in range(2):
         bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
-    return bits ^ (bits >> np.uint64(29))
+    return np.asarray(bits ^ (bits >> np.uint64(29)))

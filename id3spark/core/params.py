@@ -124,6 +124,6 @@ class Params(ScoringParams):
     maxNodes: int = _param("refuse to grow more nodes, counted before pruning", int, 10_000_000, least=1)
     maxMemoryInMB: float = _param("the memory for one task's count tables", float, 256.0, least=0.001)
     maxLocalRows: int | None = _param(
-        "finish a node of at most this many rows inside one task; 0 turns that off; by default, sized to the table",
+        "finish a node of at most this many rows in one task; 0: never; by default, sized to the table",
         int,
     )

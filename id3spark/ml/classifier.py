@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pyspark.ml import Estimator
 from pyspark.sql import DataFrame
@@ -28,6 +28,10 @@ class ID3Classifier(SavedAsParams, Estimator[ID3ClassificationModel]):
 
     `fit` takes a DataFrame, or the path of a table (the quickest way to train on Parquet files).
     """
+
+    if TYPE_CHECKING:
+
+        def fit(self, dataset: DataFrame | str | os.PathLike[str], params: Any = None) -> Any: ...
 
     def _fit(self, dataset: DataFrame | str | os.PathLike[str]) -> ID3ClassificationModel:
         if isinstance(dataset, str | os.PathLike):

@@ -29,7 +29,7 @@ def named(name: str) -> Column:
 
 
 def comparable(frame: DataFrame, positions: Sequence[int]) -> tuple[DataFrame, list[Column]]:
-    """The columns at these positions, with strings free of collation and padding, and the frame to use them on.
+    """A frame, and its columns at these positions with their strings free of collation and padding.
 
     That frame is the one given, unless its names are ambiguous: then its columns are named by position.
     """

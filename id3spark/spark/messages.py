@@ -92,7 +92,7 @@ def collect(frame: DataFrame) -> list[Any]:
 
 @cache
 def partition_keys(tasks: int) -> list[int]:
-    """A key for each partition that Spark's hash sends there. Arbitrary keys would collide, and idle cores."""
+    """A key for each partition that Spark's hash sends there. Other keys collide, and idle cores."""
     found: dict[int, int] = {}
     for key in count():
         found.setdefault(_murmur3(key) % tasks, key)

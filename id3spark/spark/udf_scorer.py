@@ -47,7 +47,7 @@ def score_in_python(
 
 
 def _whole_through_pandas(column: Column, kind: pa.DataType) -> Column:
-    """pandas rounds a bigint column that has nulls, and holds timestamps only in local time and near today."""
+    """pandas rounds a bigint column that has nulls, and bends timestamps to its own zone and range."""
     if kind == INSTANT:
         return F.unix_micros(column).cast("string")
     return column.cast("string") if kind == pa.int64() or pa.types.is_timestamp(kind) else column

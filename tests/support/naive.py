@@ -27,7 +27,7 @@ def by_threshold(rows, feature):
 
 
 def naive_id3(rows, features, label="label", ordered=(), depth=0, **params):
-    """The tree as nested dictionaries. A threshold's branches have the keys True (at most), False and None."""
+    """The tree as nested dictionaries. A threshold's keys are True (at most), False and None."""
     labels = [row[label] for row in rows]
     counts = Counter(labels)
     majority = min(value for value, n in counts.items() if n == max(counts.values()))

@@ -37,7 +37,7 @@ def weather():
         sunny cool normal 0 yes, rain mild normal 0 yes, sunny mild normal 1 yes, overcast mild high 1 yes,
         overcast hot normal 0 yes, rain mild high 1 no"""
     frame = pd.DataFrame(
-        map(str.split, days.split(",")), columns="outlook temperature humidity windy play".split()
+        map(str.split, days.split(",")), columns=["outlook", "temperature", "humidity", "windy", "play"]
     )
     return frame.assign(windy=frame.windy == "1")
 

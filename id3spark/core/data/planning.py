@@ -63,7 +63,9 @@ def plan(
             features[index] = Feature(candidate.name, False, sort(samples[index].values))
 
     # With every column left out, one constant code a row still carries the counts of the classes.
-    shapes = [(f.null_code, samples[i].nulls > 0, f.ordered) for i, f in features.items()] or [(1, 0, 0)]
+    shapes = [(f.null_code, samples[i].nulls > 0, f.ordered) for i, f in features.items()] or [
+        (1, False, False)
+    ]
     null_codes, has_nulls, ordered = np.array(shapes, np.int64).T
     layout = Layout(
         widths=null_codes + has_nulls,

@@ -84,7 +84,7 @@ def _tally(column: pa.Array, repeats: Array | None) -> tuple[pa.Array, Array]:
 
 
 def _landmarks(values: pa.Array) -> Array:
-    """The ends, zero and their neighbours. These are always held: rows pile up there, and people cut there."""
+    """The ends, zero and their neighbours. They are always held, because rows pile up there."""
     held = np.zeros(len(values), bool)
     if has_order(values.type):
         held[:2] = held[-2:] = True

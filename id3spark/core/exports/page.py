@@ -13,11 +13,11 @@ import numpy as np
 from id3spark.core.errors import ID3Error
 from id3spark.core.exports.figures import colour, confidences, counted, hidden_note, percent
 from id3spark.core.exports.rules import Ranking, rank
-from id3spark.core.exports.walking import depth_limit, distinct_conditions, first_children, nodes_within
+from id3spark.core.exports.walking import depth_limit, first_children, nodes_within
 from id3spark.core.growing.nodes import LEAF
 from id3spark.core.model.conditions import in_words
 from id3spark.core.model.parts import TreeParts
-from id3spark.core.model.reasons import rules_of
+from id3spark.core.model.reasons import distinct_conditions, rules_of
 
 _TOP_RULES = 10
 _MOST_CLASSES_WITH_RULES = 30

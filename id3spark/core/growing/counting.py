@@ -36,7 +36,7 @@ class CountTable:
 
 
 class RunningSum:
-    """A sum of count tables. It adds them up when those waiting outweigh the sum, so the work stays linear."""
+    """A sum of count tables. Adding only when those waiting outweigh it keeps the work linear."""
 
     def __init__(self) -> None:
         self._tables: list[CountTable] = []

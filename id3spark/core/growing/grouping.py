@@ -10,11 +10,11 @@ from id3spark.core.growing.rules import Rules
 
 _MOST_TO_PAIR = 32  # Trying every pair is quadratic, so more values than this are first sorted into bands.
 _PAIRS_AT_A_TIME = 1 << 20
-_BRANCH_COST = 3.0  # The bits of evidence that keep two groups apart. They can still be parted lower down.
+_BRANCH_COST = 3.0  # The bits of evidence that keep two groups apart.
 
 
 def group_values(offers: Offers, prior: Prior, rules: Rules) -> tuple[Offers, Array]:
-    """The offers that still meet the limits when grouped, and a key for each branch, shared within a group."""
+    """The offers that meet the limits when grouped, and the group of each of their branches."""
     by_value, fewest = offers.cut == BY_VALUE, rules.params.minInstancesPerNode
     bands = _bands(offers, by_value)
     banded = offers.rekeyed(bands)
@@ -33,12 +33,14 @@ def group_values(offers: Offers, prior: Prior, rules: Rules) -> tuple[Offers, Ar
     smallest = np.minimum.reduceat(grouped.counts[-1].sum(axis=0), grouped.starts)
     gained = information(grouped.total(grouped.counts[0])) - grouped.total(information(grouped.counts[0]))
     gain = gained / grouped.total(grouped.counts[0].sum(axis=0))
-    valid = np.flatnonzero((grouped.sizes > 1) & (smallest >= fewest) & (gain >= rules.params.minInfoGain - TIE))
+    valid = np.flatnonzero(
+        (grouped.sizes > 1) & (smallest >= fewest) & (gain >= rules.params.minInfoGain - TIE)
+    )
     return offers.only(valid), keys[offers.branches_of(valid)]
 
 
 def _bands(offers: Offers, by_value: Array) -> Array:
-    """Keys that cut a long list of values, ordered by their commonest class and its share, into equal runs."""
+    """Keys that cut a long list of values, ordered by the class that each favours, into equal runs."""
     bands = offers.keys.copy()
     if not len(long := np.flatnonzero(by_value & (offers.sizes > _MOST_TO_PAIR))):
         return bands
@@ -57,7 +59,7 @@ def _bands(offers: Offers, by_value: Array) -> Array:
 
 
 def _merge_greedily(counts: Array, nodes: Array, prior: Prior, fewest_rows: int) -> Array:
-    """Merge the best pair while that pays, down to two. From (planes, classes, offers, size) to (offers, size)."""
+    """Merge the best pair while that pays. From (planes, classes, offers, size) to (offers, size)."""
     weights, rows = counts[0].copy(), counts[-1].sum(axis=0)
     classes, offers, size = weights.shape
 

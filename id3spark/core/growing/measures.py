@@ -42,7 +42,7 @@ def information(counts: Array) -> Array:
 
 @dataclass(frozen=True)
 class Prior:
-    """Each node's Dirichlet prior for its children's class shares: like its own, as `strength` rows would say."""
+    """A Dirichlet prior for each node's children: its own class shares, worth `strength` rows."""
 
     strength: float
     rows: Array  # (nodes,) the effective number
@@ -64,7 +64,7 @@ class Prior:
         return Prior(strength, rows, scale, alpha, gammaln(alpha))
 
     def log_likelihood(self, counts: Array, nodes: Array) -> Array:
-        """The Dirichlet-multinomial marginal likelihood of counts (classes, n) under the prior of nodes (n,)."""
+        """The marginal likelihood of counts (classes, n) under the priors of nodes (n,)."""
         if self.scale is not None:
             counts = counts * self.scale.take(nodes, axis=1)
         nats = _normaliser(self.strength)(counts.sum(axis=0))

@@ -63,7 +63,7 @@ class Offers:
     def find(self, offers: Array, keys: Array) -> Array:
         """The branch of each offer that has each key."""
         span = int(self.keys.max()) + 1
-        return np.searchsorted(self.owner * span + self.keys, offers * span + keys)
+        return np.asarray(np.searchsorted(self.owner * span + self.keys, offers * span + keys))
 
     def rekeyed(self, keys: Array) -> "Offers":
         """Give the branches new keys, and merge those of an offer that now share one."""

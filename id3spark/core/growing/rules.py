@@ -47,5 +47,6 @@ class Rules:
                 f"The tree grew past maxNodes ({self.params.maxNodes:,}). {remedy}, or raise maxNodes."
             )
         raise ID3Error(
-            f"The tree grew past {self.most_nodes:,} nodes, the limit for {self.layout.classes:,} classes. {remedy}."
+            f"The tree grew past {self.most_nodes:,} nodes, the limit for {self.layout.classes:,} classes. "
+            f"{remedy}."
         )

@@ -25,7 +25,7 @@ class Files(Protocol):
         """The content of those files that still exist."""
 
     def write(self, folder: str, text: str) -> None:
-        """Put a line of text in a new folder, perhaps cut into several lines and files. Files appear whole."""
+        """Put a line of text in a new folder, perhaps cut among several files. Each appears whole."""
 
     def remove(self, folder: str) -> None:
         """Delete a folder's files."""

@@ -1,6 +1,6 @@
 """The account of a training run."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from id3spark.core.data.planning import ColumnReport
@@ -32,7 +32,7 @@ class TrainingSummary:
     @staticmethod
     def from_dict(saved: dict[str, Any]) -> "TrainingSummary":
         columns = {name: ColumnReport(**column) for name, column in saved["columns"].items()}
-        return TrainingSummary(**saved | {"columns": columns})
+        return replace(TrainingSummary(**saved), columns=columns)
 
     def __str__(self) -> str:
         used = [name for name in self.columns if name not in self.left_out]

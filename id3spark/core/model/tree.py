@@ -85,7 +85,7 @@ class Tree(TreeParts):
         return pa.array(nodes, pa.int32())
 
     def with_threshold(self, positiveLabel: Label | None, threshold: float | None) -> Self:
-        """The same tree, predicting `positiveLabel` from `threshold` up; with None, the most probable class."""
+        """The same tree, predicting `positiveLabel` from `threshold` up; with None, the likeliest class."""
         checked = ScoringParams.of({"positiveLabel": positiveLabel, "threshold": threshold})
         positive = checked_decision(self.label, checked.positiveLabel, checked.threshold)
         if (positive, checked.threshold) == (self.positive_label, self.threshold):

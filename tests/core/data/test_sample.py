@@ -1,4 +1,5 @@
 from decimal import Decimal
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -28,7 +29,7 @@ def test_parts_merge_into_exactly_the_sample_of_the_whole(kind, seed):
     rng = np.random.default_rng(seed)
     column = pa.array([kind(n) if n % 50 else None for n in rng.integers(-900, 900, 3000).tolist()])
     cuts = [0, *sorted(rng.integers(0, 3000, 6)), 3000]
-    parts = [sample(column[a:b], 64) for a, b in zip(cuts, cuts[1:], strict=False)]
+    parts = [sample(column[a:b], 64) for a, b in pairwise(cuts)]
     merged = Sample.merged([Sample.merged(parts[:3], 64), *parts[:2:-1]], 64)
     assert not merged.is_complete
     assert content(merged) == content(sample(column, 64))
