@@ -25,7 +25,7 @@ from benchmarks.timing import compute, run_cases, session, timed
 from id3spark import ID3ClassificationModel, ID3Classifier, Tree, fit_local
 
 RESULTS = Path("out/speed.json")
-MAIN = Shape(5_000_000)
+MAIN = Shape(5_000_000, smallest_split=1 / 250)  # The default tree has about 15,000 nodes.
 _OUR_RUNS = 3  # MLlib's long fits run once.
 
 
@@ -68,6 +68,7 @@ def train(
     estimator, runs = ID3Classifier(**params), _OUR_RUNS if from_files else 1
     ours, model = timed(lambda: estimator.fit(shape.files() if from_files else frame_of(shape)), runs)
     record(work, ours, theirs, accuracies(shape, model.tree, pipeline))
+    assert isinstance(model, ID3ClassificationModel)
     return model
 
 

@@ -1,6 +1,5 @@
 """Splitting a source into the rows that training sees and those that measure it."""
 
-import re
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -8,9 +7,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from id3spark.core.errors import ID3Error
-from id3spark.lake.names import column, unused_name
 from id3spark.lake.reading import SourceTable
-from id3spark.lake.text_types import with_types
+from id3spark.lake.text_types import for_condition
 from id3spark.spark.blocks import cached
 from id3spark.spark.holdout import with_holdout
 
@@ -35,9 +33,6 @@ def split(
 
 def _with_holdout_by_meaning(text: DataFrame, where: str) -> tuple[DataFrame, str]:
     """As with --where, the condition sees a CSV file's numbers and dates, and the rows stay text."""
-    words = where.replace("``", "`")
-    named = [name for name in text.columns if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", words)]
-    original = unused_name("_text", text.columns)
-    both = text.select("*", F.struct(*map(column, text.columns)).alias(original))
-    marked, flag = with_holdout(with_types(both, named), where=where)
+    both, original = for_condition(text, where)
+    marked, flag = with_holdout(both, where=where)
     return marked.select(f"{original}.*", flag), flag

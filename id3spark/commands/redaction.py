@@ -9,7 +9,7 @@ MASK = "***"
 _NAME = r"pass(?:word|wd|phrase)|secret|token|credential|auth|signature|keyid|(?:sig|sas|key)(?![a-z])"
 _SECRET_NAME = re.compile(rf"(?i:{_NAME}|[._-]p(?:wd|ass)$)|^p(?:wd|ass)$")  # ${PWD} is a folder.
 _IN_A_URL = (
-    re.compile(r"://[^\s/:@]*:(?!\d+/)([^\s@]+)@"),  # user:password@, but not host:8020/model@ID
+    re.compile(r"://[^\s/:@]*:(?!\d+/)([^\s@]+(?:@[^\s@/]*)*)@"),  # user:password@, not host:8020/model@ID
     re.compile(r"(?i)\bjdbc:oracle:\w+:[^\s/@]+/([^\s@]+)@"),
     re.compile(rf"(?i)[?&;][\w.-]*(?:{_NAME}|pwd)[\w.-]*=([^\s&;]+)"),
 )
@@ -42,6 +42,9 @@ class Secrets:
             for item in value:
                 self.learn(item)
         elif isinstance(value, str):
+            name, _, assigned = value.removeprefix("--conf=").partition("=")
+            if assigned and _SECRET_NAME.search(name) and re.fullmatch(r"\w[\w.-]*", name):
+                self.learn({name: assigned})  # A word of a command line that may yet fail to parse.
             self._values.update(secret for pattern in _IN_A_URL for secret in pattern.findall(value))
 
     def hidden(self, value: Any) -> Any:
@@ -70,9 +73,14 @@ class Secrets:
         }
         for secret in sorted(spellings, key=len, reverse=True):
             text = text.replace(secret, MASK)
-        for pattern in _IN_A_URL:
-            text = pattern.sub(_without_group, text)
-        return text
+        return without_url_secrets(text)
+
+
+def without_url_secrets(text: str) -> str:
+    """The text with the passwords and tokens of its URLs masked."""
+    for pattern in _IN_A_URL:
+        text = pattern.sub(_without_group, text)
+    return text
 
 
 def _without_group(found: re.Match[str]) -> str:

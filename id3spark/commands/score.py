@@ -37,8 +37,6 @@ def execute(run: Run) -> None:
             table.check_unchanged()
             enforce(run, gates, report.figures(), f"Nothing was written to {target.location}.")
 
-        output = columns.output(scored)
-        output.is_cached = True  # It is a choice of cached columns, which `publish` need not cache again.
-        rows = publish(output, target, check)
+        rows = publish(columns.output(scored), target, check)
     run.found["output"] = {"path": target.location, "rows": rows}
     log.info(f"Scored {rows:,} rows into {target.location} with version {version.id}.")

@@ -77,6 +77,8 @@ class Settings:
 
     @property
     def target(self) -> Target:
+        if self["partition"] and self.given.get("mode") == "error":
+            raise ID3Error("--partition replaces its partition, which --mode error forbids. Leave one out.")
         return Target(
             self["output"],
             format=self["output-format"],

@@ -6,6 +6,7 @@ from typing import Any
 from id3spark.commands import holdout
 from id3spark.commands.gates import Gate, check_known, enforce, gates_of
 from id3spark.commands.models import open_folder
+from id3spark.commands.redaction import without_url_secrets
 from id3spark.commands.run import Run
 from id3spark.core.data.names import ColumnNames
 from id3spark.core.errors import ID3Error
@@ -49,7 +50,8 @@ def execute(run: Run) -> None:
         )
     run.found["model"] = {"path": settings["model"], "id": version.id, "live": version.live}
     log.info("Saved, and live." if version.live else "Saved, and not promoted.")
-    run.print(f"{settings['model']}@{version.id}")
+    # Scripts capture this line, so a secret that happens to be part of the path must not garble it.
+    print(f"{without_url_secrets(settings['model'])}@{version.id}", flush=True)
 
 
 def _check_settings(run: Run, gates: list[Gate], holds_out: bool) -> None:

@@ -113,6 +113,7 @@ def _check_names(file: str, names: list[str]) -> None:
         "or --no-header --skip-rows 1 to number the columns."
     )
     if "" in names:
+        remedy += " If every line ends with a delimiter, remove it." * (names.index("") == len(names) - 1)
         raise ID3Error(f"Column {names.index('') + 1} has an empty name in the header of {file}. {remedy}")
     name, count = Counter(folded(names)).most_common(1)[0]
     if count > 1:

@@ -60,13 +60,18 @@ _MESSAGES = {
     r"LOCATION_ALREADY_EXISTS.*?location ('.*?')": (
         "The new table's folder {0} already holds files. Remove them, or choose another name."
     ),
+    r"CANNOT_MERGE_SCHEMAS|CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE|Failed (?:to merge|merging)": (
+        "The input's files disagree on a column's type. Rewrite them alike, or read them apart."
+    ),
+    r"Illegal Parquet type: (.*?)\.?(?: SQLSTATE.*)?$": (
+        "Spark cannot read the Parquet type {0}. Write times in microseconds (coerce_timestamps='us')."
+    ),
+    r"Unexpected end of (?:input|ZLIB input) stream": "A compressed input file is cut short. Copy it again.",
+    r"[Cc]odec \[?(\S+?)\]? is not available": "Spark has no compression {0}. Check the option.",
+    r"(?:AccessDenied|AccessControl|UnknownStore)Exception[:)] (.+)|(Mkdirs failed to create \S+)": (
+        "The file system refused: {0}{1}. Check the path and the access to it."
+    ),
 }
-
-
-def first_line(error: Exception) -> str:
-    """What one of Spark's analysis errors says, without its codes and its query plan."""
-    line = str(error).strip().partition("\n")[0]
-    return re.sub(r"^\[[\w.]+\] | SQLSTATE.*|; line \d+ pos \d+.*", "", line).rstrip(".;: ")
 
 
 @contextmanager

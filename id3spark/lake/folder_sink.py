@@ -64,8 +64,10 @@ class FolderSink:
             if self.table.is_bucketed:
                 raise ID3Error(f"{location} is bucketed, and new files would not be. Choose another output.")
             for file in files_of(self.spark.table(self.table.name)):
-                if not system.real(file).startswith(f"{uri}/"):
-                    raise ID3Error(f"{location} keeps {file} outside its folder. Choose another output.")
+                real = system.real(file)
+                levels = len(partition_of(os.path.dirname(real.removeprefix(f"{uri}/"))))
+                if not real.startswith(f"{uri}/") or levels < len(self.partition_fields):
+                    raise ID3Error(f"{location} keeps {file} in an odd place. Choose another output.")
             return
         for name in system.children(uri) if self.target.replaces_all else ():
             if name.startswith((".", "_")) and not _LEFT_BY_WRITERS.fullmatch(name):
@@ -159,14 +161,27 @@ class FolderSink:
             if erased := existing - produced - {""}:
                 raise rows.would_erase(self.target, min(erased))
             return [""]
-        if self.target.replaces_stamp:
-            stamp = self._stamp_in_folders(frame)
-            return sorted(produced | {folder for folder in existing if _has_stamp(folder, stamp)})
         if self.target.mode == "append":
             return []
         # To a column of numbers, another writer's month=01 is this run's month=1.
         numbers = folded(field.name for field in frame.schema if isinstance(field.dataType, IntegralType))
+        if not self.table:
+            self._check_stamp_spelling(existing)
+        if self.target.replaces_stamp(self.partition_fields):
+            stamp = self._stamp_in_folders(frame)
+            return sorted(produced | {old for old in existing if _has_stamp(_unpadded(old, numbers), stamp)})
         return sorted(produced | {folder for folder in existing if _unpadded(folder, numbers) in produced})
+
+    def _check_stamp_spelling(self, existing: set[str]) -> None:
+        """Spark reads month=1 and month=01 as one partition, which would then hold its rows twice."""
+        stamp, names = self.target.partition, folded(self.target.partition)
+        unpadded = {name: re.sub(r"^0+(?=\d)", "", value) for name, value in stamp.items()}
+        for folder in existing:
+            if _has_stamp(_unpadded(folder, names), unpadded) and not _has_stamp(folder, stamp):
+                raise ID3Error(
+                    f"{self.target.location} has {folder}, which differs from --partition only in leading "
+                    "zeros. Spell the value as it is there."
+                )
 
     def _stamp_in_folders(self, frame: DataFrame) -> Mapping[str, str]:
         """The stamp as Spark spells it: in a table whose month is a number, 01 is the folder month=1."""

@@ -49,28 +49,23 @@ def publish(frame: DataFrame, target: Target, check: Callable[[], None] = lambda
     """Write the rows to the target, and return how many there are.
 
     `check` is called once the rows have been computed and before any is visible. If it raises, or anything
-    else fails, the target stays as it was. A frame that is not persisted is persisted for the while.
+    else fails, the target stays as it was. The frame is read more than once, so cache what it comes from.
     """
-    spark, was_cached = frame.sparkSession, frame.is_cached
     with reading_errors():
-        sink = _open_checked(spark, target)
-        try:
-            count = (frame if was_cached else frame.persist()).count()
-            if count == 0 and not target.allow_empty:
-                raise ID3Error(
-                    f"There are no rows to write to {target.location}. "
-                    "Check the input and --where, or pass --allow-empty."
-                )
-            stamped = rows.stamped(frame, target.partition)
-            if sink is None:
-                check()
-                _create(stamped, target).write(stamped, lambda: None)
-            else:
-                sink.write(stamped, check)
-            return count
-        finally:
-            if not was_cached:
-                frame.unpersist()
+        sink = _open_checked(frame.sparkSession, target)
+        count = frame.count()
+        if count == 0 and not target.allow_empty:
+            raise ID3Error(
+                f"There are no rows to write to {target.location}. "
+                "Check the input and --where, or pass --allow-empty."
+            )
+        stamped = rows.stamped(frame, target.partition)
+        if sink is None:
+            check()
+            _create(stamped, target).write(stamped, lambda: None)
+        else:
+            sink.write(stamped, check)
+        return count
 
 
 def _places(spark: SparkSession, location: str) -> list[str]:
@@ -165,6 +160,13 @@ def _open_checked(spark: SparkSession, target: Target) -> _Sink | None:
         sink.check()
     if target.replaces_all and fields and not target.partition_by and not sink.is_empty:
         raise rows.would_erase(target, sink.some_partition())
+    is_leading = set(folded(target.partition)) == set(folded(fields[: len(target.partition)]))
+    is_known = set(folded(target.partition)) <= set(folded(fields))
+    if target.replaces_stamp(fields) and is_known and not is_leading and not sink.is_empty:
+        raise ID3Error(
+            f"{target.location} is partitioned by {some(fields)}, so --partition would replace its rows "
+            f"under every {fields[0]!r}. Pass --mode replace-partitions to replace only what this run writes."
+        )
     is_plain_folder = isinstance(sink, FolderSink) and sink.table is None
     is_rebuilt = is_plain_folder and target.replaces_all and not fields
     if not set(folded(wanted)) <= set(folded(fields)) and not is_rebuilt:

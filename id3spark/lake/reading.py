@@ -10,11 +10,12 @@ from pyspark.sql import DataFrame, SparkSession
 from id3spark.core.errors import ID3Error, some
 from id3spark.lake import catalog
 from id3spark.lake.csv_files import read_csv
-from id3spark.lake.failures import first_line, reading_errors
+from id3spark.lake.failures import reading_errors
 from id3spark.lake.files import EVERY_FILE, files_of, find_log, format_of, list_files, partition_of, watch
 from id3spark.lake.names import folded
 from id3spark.lake.source import FILE_FORMATS, TRANSACTIONAL_FORMATS, Source, table_name
 from id3spark.lake.text_types import where_typed, with_types
+from id3spark.spark.failures import first_line
 
 __all__ = ["SourceTable", "read_table", "reading_errors", "typed"]
 
@@ -105,7 +106,8 @@ def _read_path(spark: SparkSession, source: Source) -> SourceTable:
         raise ID3Error(f"{source.location} has no data files. Check the path.")
 
     format = source.format or _infer_format(source, files)
-    reader = spark.read.options(**{**EVERY_FILE, "mode": "FAILFAST", **options})
+    # Without merging, Spark takes one file's columns and drops those that were added later.
+    reader = spark.read.options(**{**EVERY_FILE, "mode": "FAILFAST", "mergeschema": "true", **options})
     if format == "csv":
         lines = reader.schema("value string").text(source.location)
         # The watch starts before the checks, so that they are checks of the same bytes.

@@ -1,6 +1,6 @@
 """Where to write, described without Spark."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from id3spark.core.errors import ID3Error, suggestion
@@ -40,9 +40,10 @@ class Target:
         placed = {column.lower(): column for column in self.partition_by}
         return (*(column for column in self.partition if column.lower() not in placed), *placed.values())
 
-    @property
-    def replaces_stamp(self) -> bool:
-        """Whether the run replaces the one partition that it stamps."""
+    def replaces_stamp(self, fields: Sequence[str]) -> bool:
+        """Whether the run replaces all that has its stamp, in a table partitioned by these fields."""
+        if self.mode == "replace-partitions" and len(self.partition) < len(fields):
+            return False
         return bool(self.partition) and self.mode != "append"
 
     @property

@@ -51,7 +51,7 @@ class TransactionalSink:
         check()
         if target.replaces_all:
             writer.overwrite(F.lit(True))
-        elif target.replaces_stamp:
+        elif target.replaces_stamp(self.partition_fields):
             stamp = rows.stamp_values(frame, target, schema)
             writer.overwrite(reduce(Column.__and__, (column(name) == value for name, value in stamp.items())))
         elif batch is None:

@@ -1,6 +1,5 @@
 """Choosing the rows that training does not see."""
 
-import re
 from itertools import count
 
 from pyspark.errors import AnalysisException
@@ -11,6 +10,7 @@ from pyspark.sql.types import BooleanType, StructField
 from id3spark.core.data.names import ColumnNames
 from id3spark.core.errors import ID3Error, some
 from id3spark.spark.columns import arrow_type, comparable
+from id3spark.spark.failures import first_line
 
 _DRAWS = 1 << 40
 
@@ -61,7 +61,7 @@ def _by_condition(frame: DataFrame, where: str, name: str) -> DataFrame:
             return marked
         cause = "it is not true or false"
     except AnalysisException as error:
-        cause = re.split(r"\n| SQLSTATE|; line \d", str(error).strip())[0].rstrip(".;: ")
+        cause = first_line(error)
     raise ID3Error(
         f"The hold-out condition {where!r} cannot be used: {cause}. "
         f"Write a Spark SQL condition on {some(frame.columns)}."

@@ -7,7 +7,7 @@ from id3spark.core.data.values import canonical_type
 from id3spark.core.errors import ID3Error
 from id3spark.core.model.tree import Tree
 from id3spark.spark.columns import arrow_type, comparable
-from id3spark.spark.join_scorer import score_by_joins, suits_joins
+from id3spark.spark.jvm_scorer import score_in_jvm, suits_jvm
 from id3spark.spark.udf_scorer import score_in_python
 
 
@@ -30,8 +30,8 @@ def score(frame: DataFrame, tree: Tree, outputs: dict[str, str]) -> DataFrame:
     same_types = all(
         canonical_type(kind) == feature.type for feature, kind in zip(tree.features, kinds, strict=True)
     )
-    if same_types and suits_joins(tree, len(names)):
-        scored = score_by_joins(source, columns, tree, outputs)
+    if same_types and suits_jvm(tree):
+        scored = score_in_jvm(source, columns, tree, outputs)
     else:
         scored = score_in_python(source, columns, kinds, tree, outputs)
     return scored if source is frame else scored.toDF(*names, *outputs.values())

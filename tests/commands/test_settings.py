@@ -10,6 +10,7 @@ from id3spark.commands.flags import COMMANDS, with_flag_names
 from id3spark.commands.main import main
 from id3spark.commands.redaction import Secrets
 from id3spark.commands.settings import Settings
+from id3spark.core.errors import ID3Error
 from id3spark.core.params import Params
 
 TRAIN = "train --input examples/weather.csv --model new"
@@ -135,3 +136,19 @@ def test_a_message_calls_params_by_their_flags():
     assert with_flag_names("'maxDepth' is past maxCategories (in featureCols); see nullValue") == (
         "'maxDepth' is past --max-categories (in --features); see nullValue"
     )
+
+
+def test_a_password_with_an_at_sign_is_masked_whole():
+    assert (
+        Secrets().hidden("x://user:p@ssw0rd@host/model@0123456789ab")
+        == "x://user:***@host/model@0123456789ab"
+    )
+
+
+def test_a_secret_is_masked_in_a_command_line_that_does_not_parse(run):
+    assert "XYZ123" not in run("--conf fs.s3a.secret.key=XYZ123 train", status=2).err
+
+
+def test_a_partition_in_error_mode_is_a_contradiction():
+    with pytest.raises(ID3Error, match="--mode error forbids"):
+        _ = Settings("score", {"output": "o", "partition": {"dt": "a"}, "mode": "error"}).target

@@ -153,3 +153,22 @@ def test_a_neighbour_is_allowed(spark, tmp_path):
 def test_a_relative_path_is_qualified(spark):
     assert qualified(spark, "a b/../c d") == qualified(spark, ".") + "/c d"
     assert qualified(spark, "c d").startswith("file:/")
+
+
+def test_a_stamp_below_the_day_never_erases_other_days(spark, out):
+    def write(day, value, **settings):
+        rows = ids(spark, value).selectExpr("id", f"'{day}' dt")
+        publish(rows, Target(out, partition_by=("dt", "region"), partition={"region": "eu"}, **settings))
+
+    write("a", 1)
+    with pytest.raises(ID3Error, match="under every 'dt'"):
+        write("b", 2)
+    write("b", 2, mode="replace-partitions")
+    assert held(out) == [(1, "a", "eu"), (2, "b", "eu")]
+
+
+def test_a_stamp_that_differs_only_in_leading_zeros_is_refused(spark, out):
+    publish(ids(spark, 1), Target(out, partition={"month": "1"}))
+    with pytest.raises(ID3Error, match=r"month=1.*leading zeros"):
+        publish(ids(spark, 1), Target(out, partition={"month": "01"}))
+    assert held(out) == [(1, 1)]

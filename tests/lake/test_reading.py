@@ -1,4 +1,6 @@
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from id3spark.core.errors import ID3Error
@@ -97,3 +99,15 @@ def test_a_mistake_is_one_line(spark, days, location, settings, message):
     with pytest.raises(ID3Error, match=message) as raised, reading_errors():
         read_table(spark, Source(location.format(days=days), **settings)).frame.collect()
     assert "\n" not in str(raised.value)
+
+
+def test_columns_that_were_added_later_are_read_and_changed_types_refused(spark, tmp_path):
+    pq.write_table(pa.table({"a": [1]}), tmp_path / "1.parquet")
+    pq.write_table(pa.table({"a": [2], "b": ["new"]}), tmp_path / "2.parquet")
+    assert sorted(map(tuple, read_table(spark, Source(str(tmp_path))).frame.collect())) == [
+        (1, None),
+        (2, "new"),
+    ]
+    pq.write_table(pa.table({"a": ["3"]}), tmp_path / "3.parquet")
+    with pytest.raises(ID3Error, match="disagree on a column's type"):
+        read_table(spark, Source(str(tmp_path)))

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from id3spark.core.errors import ID3Error
+from id3spark import ID3Classifier, ID3Error
 from id3spark.lake.reading import read_table, typed
 from id3spark.lake.source import Source
 
@@ -22,7 +22,8 @@ def test_each_column_gets_the_type_of_all_its_cells(table):
         "who.le": (["9007199254740993", '""', "-2"], "bigint"),
         "`number`": (["1", "2.5e3", "NaN"], "double"),
         "日期": (["2027-01-02", "", "2027-12-31"], "date"),
-        "time": (["2027-01-02", "2027-01-02 03:04", "2027-01-02T03:04:05.5Z"], "timestamp"),
+        "time": (["2027-01-02", "2027-01-02 03:04", "2027-01-02T03:04:05.5"], "timestamp_ntz"),
+        "instant": (["2027-01-02 03:04+01:00", "", "2027-01-02T03:04:05.5Z"], "timestamp"),
         "code": (["007", "8", "9"], "string"),
         "huge": (["9223372036854775808", "1", "2"], "string"),
         "truth": (["TRUE", "FALSE", "TRUE"], "string"),
@@ -44,11 +45,24 @@ def test_each_column_gets_the_type_of_all_its_cells(table):
         (["1", "3,5"], "decimal comma.*'3,5'"),
         (["2027-01-02", "03/01/2027"], "mixed date spellings.*'03/01/2027'"),
         (["1.5", "NA"], "'NA' among its numbers.*nullValue=NA"),
+        (["#DIV/0!", *map(str, range(20))], "'#DIV/0!' among its numbers"),
+        (["1\xa0200,5", "3"], "decimal comma"),
+        (["2027-01-02 03:04", "2027-01-02 03:04Z"], "and others without"),
     ],
 )
 def test_a_near_miss_names_the_column_a_value_and_the_flag(table, cells, message):
     with pytest.raises(ID3Error, match=f"Column 'x' .*{message}.*--categorical x"):
-        typed(table({"x": cells, "y": ["a", "b"]}))
+        typed(table({"x": cells, "y": ["a"] * len(cells)}))
+
+
+@pytest.mark.parametrize(
+    "spelling", ["2027-01-{}", "2027-01-{} 03:04", "2027-01-{}T03:04:05.5+02:00", "1{}.5e1"]
+)
+def test_the_text_that_trained_a_tree_scores_with_it(table, spelling):
+    days = range(10, 14)
+    text = table({"x": [spelling.format(day) for day in days], "label": [str(day // 12) for day in days]})
+    scored = ID3Classifier(numericCols=["x"]).fit(typed(text)).transform(text.frame)
+    assert [row.prediction for row in scored.collect()] == [0, 0, 1, 1]
 
 
 def test_a_marker_can_be_read_as_missing(table):

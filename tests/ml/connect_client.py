@@ -24,7 +24,7 @@ classifier, evaluator = ID3Classifier(labelCol="play", leafCol="leaf"), ID3Evalu
 model = classifier.fit(frame, {classifier.maxLocalRows: 0})
 assert model.tree.to_dict() == fit_local(rows, labelCol="play").to_dict()
 assert evaluator.evaluate(model.transform(frame), {"metricName": "auc"}) == 1
-as_text = frame.withColumn("windy", frame.windy.cast("string"))  # Scored in Python, not by joins.
+as_text = frame.withColumn("windy", frame.windy.cast("string"))  # Scored in Python, not in the JVM.
 assert scoring_report(model.transform(as_text), model.tree, "leaf").predictions == {"no": 5, "yes": 9}
 
 stump = ID3ClassificationModel(fit_local(rows, labelCol="play", maxDepth=1))

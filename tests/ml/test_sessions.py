@@ -6,9 +6,10 @@ from id3spark import ID3ClassificationModel, ID3Classifier, ID3Error, ID3Evaluat
 from id3spark.spark.rows import SparkRows
 
 
-@pytest.mark.parametrize(("depth", "by_joins"), [(2, True), (None, False)])
-def test_a_stream_is_scored_as_a_batch_is(spark, noisy_rows, tmp_path, depth, by_joins):
-    tree = fit_local(noisy_rows, pruning="none", maxDepth=depth)
+@pytest.mark.parametrize("in_jvm", [True, False])
+def test_a_stream_is_scored_as_a_batch_is(spark, noisy_rows, tmp_path, monkeypatch, in_jvm):
+    monkeypatch.setattr("id3spark.spark.scoring.suits_jvm", lambda _: in_jvm)
+    tree = fit_local(noisy_rows, pruning="none")
     model = ID3ClassificationModel(tree, leafCol="leaf", reasonCol="reason", unseenCol="unseen")
     spark.createDataFrame(noisy_rows).replace("blue", "pink").repartition(2).write.parquet(f"{tmp_path}/in")
     batch = spark.read.parquet(f"{tmp_path}/in")
@@ -18,7 +19,7 @@ def test_a_stream_is_scored_as_a_batch_is(spark, noisy_rows, tmp_path, depth, by
     assert query.awaitTermination(120)
 
     expected = model.transform(batch)
-    assert ("Join" in expected._jdf.queryExecution().toString()) == by_joins
+    assert ("EvalPython" not in expected._jdf.queryExecution().toString()) == in_jvm
     assert_df_equality(
         spark.read.parquet(f"{tmp_path}/out").sort("size"), expected.sort("size"), ignore_nullable=True
     )

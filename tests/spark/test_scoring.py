@@ -12,9 +12,9 @@ from tests.support import tables
 OUTPUTS = {"leafCol": "leaf", "reasonCol": "reason", "unseenCol": "unseen"}
 
 
-@pytest.fixture(params=["joins", "python"])
+@pytest.fixture(params=["jvm", "python"])
 def scorer(request, monkeypatch):
-    monkeypatch.setattr(scoring, "suits_joins", lambda *_: request.param == "joins")
+    monkeypatch.setattr(scoring, "suits_jvm", lambda *_: request.param == "jvm")
 
 
 def assert_scores_as_the_tree_does(tree, table, frame):
@@ -77,7 +77,6 @@ def test_ordinary_trees_score_in_the_jvm_and_read_only_tested_columns(frame_of, 
     scored.select("prediction").explain("formatted")
     plan = capsys.readouterr().out
     assert "ReadSchema: struct<outlook:string,humidity:string,windy:boolean>" in plan
-    assert "BroadcastHashJoin" in plan
     assert "Python" not in plan
     assert scored.select(frame["play"]).count() == 14
 

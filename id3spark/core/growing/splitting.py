@@ -16,6 +16,8 @@ from id3spark.core.growing.thresholds import cut_ordered
 _SUPPORTED = 3.0  # Bits of evidence from which splits compete by their gain.
 _HOPELESS = -1.0  # Bits of evidence below which a node is not split,
 _LARGE_SHARE = 0.01  # unless it holds this much of the table: growing on is what finds XOR.
+_LOPSIDED = 0.75  # A split that leaves more of the rows together hardly brings the leaves nearer.
+_FEWEST_TO_PEEL = 1000  # In a node of fewer rows, that wastes little.
 _EVIDENCE_TIE = 1e-6
 
 
@@ -27,6 +29,7 @@ class _Scores:
     gain: Array
     spread: Array  # The entropy of the branches' sizes.
     evidence: Array
+    lopsided: Array
 
 
 def split_nodes(table: CountTable, depth: Array, rules: Rules) -> Nodes:
@@ -61,7 +64,7 @@ def _score(offers: Offers, totals: Array, prior: Prior, rules: Rules) -> _Scores
     weights, rows = offers.counts[0], offers.counts[-1].sum(axis=0)
     node_weight = totals[0].sum(axis=0)[offers.node]
     gain = (information(totals[0])[offers.node] - offers.total(information(weights))) / node_weight
-    spread = evidence = np.zeros(len(gain))
+    spread = evidence = lopsided = np.zeros(len(gain), bool)
     if rules.params.criterion == "gain_ratio":
         spread = (x_log_x(node_weight) - offers.total(x_log_x(weights.sum(axis=0)))) / node_weight
 
@@ -73,10 +76,11 @@ def _score(offers: Offers, totals: Array, prior: Prior, rules: Rules) -> _Scores
         allowed &= (offers.sizes == 2) | (2 * offers.total(rows == 1) <= offers.total(rows))
         apart = offers.total(prior.log_likelihood(weights, offers.node[offers.owner]))
         evidence = apart - prior.log_likelihood(totals[0], np.arange(nodes))[offers.node] - offers.cost
+        lopsided = np.maximum.reduceat(rows, offers.starts) > _LOPSIDED * offers.total(rows)
         # The gain to expect on new rows (Akaike): chance flatters the features that have more values.
         freedom = (offers.sizes - 1) * (np.count_nonzero(totals[0], axis=0)[offers.node] - 1)
         gain = gain - (freedom / np.log(2) + offers.cost) / prior.rows[offers.node]
-    return _Scores(*(part.reshape(nodes, -1) for part in (allowed, gain, spread, evidence)))
+    return _Scores(*(part.reshape(nodes, -1) for part in (allowed, gain, spread, evidence, lopsided)))
 
 
 def _choose_by_criterion(scores: _Scores, allowed: Array, rules: Rules) -> Array:
@@ -89,8 +93,11 @@ def _choose_by_criterion(scores: _Scores, allowed: Array, rules: Rules) -> Array
 
 
 def _choose_by_evidence(scores: _Scores, allowed: Array, rows: Array, rules: Rules) -> Array:
-    supported = _choose_by_criterion(scores, allowed & (scores.evidence > _SUPPORTED), rules)
+    # Some feature always peels a few rows off by luck, and each such split costs a pass over the rest.
     large = rows >= _LARGE_SHARE * rules.layout.rows
+    lucky = scores.lopsided & (scores.evidence <= np.log2(len(rules.layout.widths)))
+    allowed = allowed & ~(lucky & (rows >= _FEWEST_TO_PEEL)[:, None])
+    supported = _choose_by_criterion(scores, allowed & (scores.evidence > _SUPPORTED), rules)
     hopeful = allowed & ((scores.evidence >= _HOPELESS - _EVIDENCE_TIE) | large[:, None])
     return np.where(supported != LEAF, supported, _first_best(scores.evidence, hopeful, _EVIDENCE_TIE))
 

@@ -1,8 +1,10 @@
 """A tree as the JSON document that a model folder holds. docs/model-format.md describes it."""
 
 import base64
+import hashlib
 import json
 import zlib
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,16 +14,29 @@ from id3spark.core.arrays import Array
 from id3spark.core.data.features import Feature
 from id3spark.core.data.values import as_numpy, named_type, type_name
 from id3spark.core.growing.nodes import Structure
-from id3spark.core.model.folder import FORMAT
+from id3spark.core.model.folder import FORMAT, ID_LENGTH
 from id3spark.core.model.parts import TreeParts
 
 _STRUCTURE = ("parent", "feature", "cut", "edge_child", "edge_key")
 
 
 def dump(tree: TreeParts) -> str:
-    """The same tree always gives the same text: times and sources are kept outside it."""
+    """The document. Times and sources are kept outside it."""
+    return _dump(tree, lambda raw: base64.b64encode(zlib.compress(raw, 1)).decode())
+
+
+def content_id(tree: TreeParts) -> str:
+    """A hash of what the document holds, and not of how it is packed: builds of zlib differ in that."""
+    outline = _dump(tree, lambda raw: hashlib.sha256(raw).hexdigest())
+    return hashlib.sha256(outline.encode()).hexdigest()[:ID_LENGTH]
+
+
+def _dump(tree: TreeParts, as_text: Callable[[bytes], str]) -> str:
+    def pack(numbers: Array, kind: str) -> str:
+        return as_text(numbers.astype(kind).tobytes())
+
     features = [
-        _dump_feature(feature) | {"training_counts": _pack(counts, "<i8")}
+        _dump_feature(feature) | {"training_counts": pack(counts, "<i8")}
         for feature, counts in zip(tree.features, tree.training_counts, strict=True)
     ]
     return json.dumps(
@@ -31,10 +46,10 @@ def dump(tree: TreeParts) -> str:
             "positive_label": tree.positive_label,
             "threshold": tree.threshold,
             "features": features,
-            **{name: _pack(getattr(tree.nodes, name), "<i4") for name in _STRUCTURE},
-            "rows": _pack(tree.rows, "<i8"),
-            "weights": _pack(tree.weights, "<f8"),
-            "probabilities": _pack(tree.probabilities, "<f8"),
+            **{name: pack(getattr(tree.nodes, name), "<i4") for name in _STRUCTURE},
+            "rows": pack(tree.rows, "<i8"),
+            "weights": pack(tree.weights, "<f8"),
+            "probabilities": pack(tree.probabilities, "<f8"),
         }
     )
 
@@ -71,10 +86,6 @@ def _parse_feature(saved: dict[str, Any]) -> Feature:
     if pa.types.is_temporal(kind):
         values = values.cast(pa.int32() if kind == pa.date32() else pa.int64())
     return Feature(saved["name"], saved["ordered"], values.cast(kind))
-
-
-def _pack(numbers: Array, kind: str) -> str:
-    return base64.b64encode(zlib.compress(numbers.astype(kind).tobytes(), 1)).decode()
 
 
 def _unpack(text: str, kind: str) -> Array:

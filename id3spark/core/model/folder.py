@@ -7,7 +7,7 @@ import hashlib
 import json
 import re
 import secrets
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,7 +16,7 @@ from id3spark.core.model.files import Files
 
 FORMAT = 1
 KEEP_VERSIONS = 10
-_ID_LENGTH = 12
+ID_LENGTH = 12
 _RECORD = re.compile(r"(records/\d{10}-[0-9a-f]{8})/part-[^/]*")
 _VERSION = re.compile(r"versions/[0-9a-f]{12}-[0-9a-f]{8}/part-[^/]*")
 _ATTEMPTS = 5
@@ -31,17 +31,15 @@ class Version:
     folder: str
     saved_at: str
     live: bool
+    promoted_at: str | None  # When it last went live.
+    format: int
     info: dict[str, Any]  # params, summary, and whatever the saver adds: source, filter, metrics
 
 
 def split_version(location: str) -> tuple[str, str | None]:
     """`DIR@ID` as (DIR, ID), and `DIR` as (DIR, None)."""
-    found = re.fullmatch(rf"(.+)@([0-9a-f]{{{_ID_LENGTH}}})", location)
+    found = re.fullmatch(rf"(.+)@([0-9a-f]{{{ID_LENGTH}}})", location)
     return (found[1], found[2]) if found else (location, None)
-
-
-def version_id(document: str) -> str:
-    return _checksum(document)[:_ID_LENGTH]
 
 
 class ModelFolder:
@@ -81,6 +79,7 @@ class ModelFolder:
 
     def save(
         self,
+        tree_id: str,
         document: str,
         info: dict[str, Any],
         *,
@@ -90,15 +89,16 @@ class ModelFolder:
     ) -> Version:
         """Add a version, then retire all but the latest `keep` and the live one."""
         self.check_writable(overwrite)
-        now = datetime.now(UTC).isoformat(timespec="seconds")
-        return self._add(
-            Version(version_id(document), _checksum(document), "", now, promote, info), document, keep
+        now = _now()
+        version = Version(
+            tree_id, _checksum(document), "", now, promote, now if promote else None, FORMAT, info
         )
+        return self._add(version, document, keep)
 
     def promote(self, wanted: str) -> Version:
         """Make a version live. It is written again, so a save that is retiring it meanwhile does no harm."""
         version, document = self.read(wanted)
-        return self._add(replace(version, live=True), document, None)
+        return self._add(replace(version, live=True, promoted_at=_now()), document, None)
 
     def _add(self, version: Version, document: str, keep: int | None) -> Version:
         nonce = secrets.token_hex(4)
@@ -106,7 +106,7 @@ class ModelFolder:
         self.files.write(version.folder, document)
         records = self._records(self.files.paths())
         number = 1 + max((int(name.removeprefix("records/")[:10]) for name in records), default=0)
-        name, body = f"records/{number:010}-{nonce}", {"format": FORMAT, **asdict(version)}
+        name, body = f"records/{number:010}-{nonce}", asdict(version)
         self.files.write(name, json.dumps({"sha256": _checksum(json.dumps(body)), "record": body}))
         self._retire({name: version, **records}, keep)
         return version
@@ -134,6 +134,11 @@ class ModelFolder:
         if not found:
             missing = f"version {wanted}" if wanted else "live version"
             raise ID3Error(f"The model at {root} has no {missing}. Use or promote {choices}.")
+        if found[0].format > FORMAT:
+            raise ID3Error(
+                f"Version {found[0].id} of the model at {root} has format {found[0].format}, and this "
+                f"id3spark reads formats up to {FORMAT}. Upgrade id3spark."
+            )
         parts = sorted(path for path in paths if path.startswith(f"{found[0].folder}/"))
         contents = self.files.read(parts)
         document = b"".join(contents.get(part, b"") for part in parts).replace(b"\n", b"")
@@ -150,32 +155,34 @@ class ModelFolder:
             path: found[1] for path in sorted(paths, reverse=True) if (found := _RECORD.fullmatch(path))
         }
         contents = self.files.read(list(folders)) if folders else {}
-        return {name: self._parse(contents[path]) for path, name in folders.items() if path in contents}
+        return {name: _parse(contents[path]) for path, name in folders.items() if path in contents}
 
-    def _parse(self, content: bytes) -> Version | None:
-        try:
-            saved = json.loads(content)
-            body, intact = saved["record"], saved["sha256"] == _checksum(json.dumps(saved["record"]))
-            number = int(body.pop("format"))
-        except (ValueError, KeyError, TypeError, AttributeError):
-            return None
-        if intact and number > FORMAT:
-            raise ID3Error(
-                f"The model at {self.files.root} has format {number}, and this id3spark reads formats up to "
-                f"{FORMAT}. Upgrade id3spark."
-            )
-        return Version(**body) if intact else None
+
+def _parse(content: bytes) -> Version | None:
+    """Later formats keep these fields, so their folders can still be listed."""
+    try:
+        saved = json.loads(content)
+        intact = saved["sha256"] == _checksum(json.dumps(saved["record"]))
+        return (
+            Version(**{part.name: saved["record"][part.name] for part in fields(Version)}) if intact else None
+        )
+    except (ValueError, KeyError, TypeError):
+        return None
 
 
 def _distinct(records: dict[str, Version | None]) -> list[Version]:
-    """Each version's newest record. A damaged record hides which is live: it may have promoted another."""
-    deciding = next((version for version in records.values() if version is None or version.live), None)
+    """Each version's newest record, or its live one. A damaged record may have promoted another."""
+    live = next((version for version in records.values() if version is None or version.live), None)
     newest: dict[str, Version] = {}
     for version in filter(None, records.values()):
         newest.setdefault(
-            version.id, replace(version, live=deciding is not None and version.id == deciding.id)
+            version.id, live if live and live.id == version.id else replace(version, live=False)
         )
     return list(newest.values())
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def _checksum(text: str) -> str:

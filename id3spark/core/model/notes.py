@@ -24,7 +24,8 @@ def notes(nodes: Nodes, grown: int, profile: Profile, encoder: Encoder, rules: R
     for index in np.flatnonzero(profile.errors_alone[: len(features)] < _GIVEAWAY * baseline_errors):
         found.append(
             f"Column {features[index].name!r} alone gives the label in "
-            f"{1 - profile.errors_alone[index] / rows:.1%} of rows. If it is known only after the outcome, exclude it."
+            f"{1 - profile.errors_alone[index] / rows:.1%} of rows. "
+            "If it is known only after the outcome, exclude it."
         )
     return found
 

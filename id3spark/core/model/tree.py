@@ -16,7 +16,7 @@ from id3spark.core.exports import drawing, nested, page, sql, text
 from id3spark.core.exports.rules import rank
 from id3spark.core.model import document
 from id3spark.core.model.files import ArrowFiles
-from id3spark.core.model.folder import KEEP_VERSIONS, ModelFolder, Version, split_version, version_id
+from id3spark.core.model.folder import KEEP_VERSIONS, ModelFolder, Version, split_version
 from id3spark.core.model.parts import TreeParts, checked_decision
 from id3spark.core.model.reasons import reasons
 from id3spark.core.model.summary import TrainingSummary
@@ -163,7 +163,7 @@ class Tree(TreeParts):
     @cached_property
     def id(self) -> str:
         """The ID that this tree has as a saved version. It is made from the content."""
-        return version_id(document.dump(self))
+        return document.content_id(self)
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> str:
         """Save to a model folder, and return the version's ID. With `overwrite`, add a version to one."""
@@ -181,7 +181,7 @@ class Tree(TreeParts):
         """As `save`, with more to record and a say in what goes live."""
         own = {"params": self.params, "summary": self.summary and self.summary.to_dict()}
         return folder.save(
-            document.dump(self), own | (info or {}), overwrite=overwrite, promote=promote, keep=keep
+            self.id, document.dump(self), own | (info or {}), overwrite=overwrite, promote=promote, keep=keep
         )
 
     @classmethod
@@ -194,6 +194,4 @@ class Tree(TreeParts):
     def of_version(cls, version: Version, saved: str) -> Self:
         """The tree of what `ModelFolder.read` gives."""
         summary = version.info["summary"] and TrainingSummary.from_dict(version.info["summary"])
-        tree = cls(**document.parse(saved), summary=summary, params=version.info["params"])
-        tree.__dict__["id"] = version.id  # Another build of zlib might pack the same tree differently.
-        return tree
+        return cls(**document.parse(saved), summary=summary, params=version.info["params"])

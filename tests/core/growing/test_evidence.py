@@ -53,6 +53,15 @@ def test_noise_gives_one_leaf_and_says_why(seed, params):
     assert "better than chance" in str(tree.summary)
 
 
+@pytest.mark.parametrize("kind", ["rare flags", "numbers"])
+def test_noise_is_not_peeled_off_a_few_rows_a_level(kind, caplog):
+    caplog.set_level("INFO", "id3spark")
+    rng = np.random.default_rng(0)
+    values = rng.random((50_000, 60)) < 0.01 if kind == "rare flags" else rng.random((50_000, 20))
+    assert fit_local(pd.DataFrame(values).assign(label=rng.random(50_000) < 0.3)).depth == 0
+    assert 0 < caplog.text.count("open node") < 20
+
+
 @pytest.mark.parametrize("inputs", [2, 5])
 def test_xor_is_learned(inputs):
     _, frame = uniform(1, [2] * 5)

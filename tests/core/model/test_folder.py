@@ -126,12 +126,20 @@ def test_damage_is_an_error_and_never_a_step_back(tmp_path, trees, part, damage)
     assert Tree.load(tmp_path).depth == 0
 
 
+def test_an_unpromoted_save_of_the_same_tree_changes_nothing_that_is_live(tmp_path, trees):
+    trees[0].save_in(folder_at(tmp_path), {"source": "first"})
+    trees[0].save_in(folder_at(tmp_path), {"source": "second"}, overwrite=True, promote=False)
+    assert folder_at(tmp_path).read()[0].info["source"] == "first"
+
+
 def test_a_newer_format_asks_for_an_upgrade(tmp_path, trees):
-    trees[0].save(tmp_path)
-    (file,) = tmp_path.glob("records/*/part-*")
-    record = json.loads(file.read_text())["record"] | {"format": 2}
+    trees[1].save(tmp_path)
+    trees[0].save(tmp_path, overwrite=True)
+    file = max(tmp_path.glob("records/*/part-*"))
+    record = json.loads(file.read_text())["record"] | {"format": 2, "later": "field"}
     file.write_text(
         json.dumps({"sha256": hashlib.sha256(json.dumps(record).encode()).hexdigest(), "record": record})
     )
     with pytest.raises(ID3Error, match=r"has format 2.*Upgrade id3spark"):
         Tree.load(tmp_path)
+    assert Tree.load(f"{tmp_path}@{trees[1].id}").depth == 1
