@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow.parquet as pq
 from pyspark.ml import PipelineModel
 from pyspark.sql import DataFrame
 from sklearn.pipeline import make_pipeline
@@ -26,7 +27,7 @@ from id3spark import ID3ClassificationModel, ID3Classifier, Tree, fit_local
 
 RESULTS = Path("out/speed.json")
 MAIN = Shape(5_000_000, smallest_split=1 / 250)  # The default tree has about 15,000 nodes.
-_OUR_RUNS = 3  # MLlib's long fits run once.
+_OUR_RUNS = 3  # MLlib's long runs are made once.
 
 
 def record(work: str, ours: float, theirs: float, remark: str = "") -> None:
@@ -57,7 +58,11 @@ def peer(shape: Shape, depth: int = 10) -> tuple[float, PipelineModel]:
 def accuracies(shape: Shape, tree: Tree, pipeline: PipelineModel) -> str:
     rows = shape.held_out()
     ours = np.mean(tree.predict(rows) == rows["label"].to_numpy())
-    theirs = pipeline.transform(session().createDataFrame(rows)).where("answer = label").count() / len(rows)
+    with tempfile.TemporaryDirectory() as folder:
+        pq.write_table(rows, f"{folder}/rows.parquet")
+        theirs = pipeline.transform(session().read.parquet(folder)).where("answer = label").count() / len(
+            rows
+        )
     return f"Accuracy {ours:.1%} against {theirs:.1%}; {tree.node_count:,} nodes, depth {tree.depth}."
 
 
@@ -74,7 +79,7 @@ def train(
 
 def score(work: str, model: ID3ClassificationModel, pipeline: PipelineModel) -> None:
     ours, _ = timed(lambda: compute(model.transform(frame_of(MAIN)).select("prediction")), _OUR_RUNS)
-    theirs, _ = timed(lambda: compute(pipeline.transform(frame_of(MAIN)).select("answer")), 2)
+    theirs, _ = timed(lambda: compute(pipeline.transform(frame_of(MAIN)).select("answer")))
     record(work, ours, theirs, f"{model.tree.node_count:,} nodes, depth {model.tree.depth}.")
 
 
@@ -82,6 +87,10 @@ def strings() -> None:
     model = train("Train from Parquet, 5M x 20 strings", MAIN)
     train("Train from a DataFrame, 5M x 20 strings", MAIN, from_files=False)
     score("Score 5M rows", model, peer(MAIN)[1])
+
+
+def large_tree() -> None:
+    train("Train from Parquet, 5M x 20, ten times the tree", replace(MAIN, smallest_split=1 / 2500))
 
 
 def depth5() -> None:
@@ -148,4 +157,4 @@ def local() -> None:
 
 if __name__ == "__main__":
     RESULTS.parent.mkdir(exist_ok=True)
-    run_cases(local, process, strings, wide, numeric, small, depth5, textbook)
+    run_cases(local, process, strings, wide, numeric, small, large_tree, depth5, textbook)

@@ -65,7 +65,7 @@ def _history(run: Run) -> str:
 def _described(version: Version) -> str:
     info = version.info
     promoted = "" if version.promoted_at in (None, version.saved_at) else f"  promoted {version.promoted_at}"
-    lines = [f"{version.id}  saved {version.saved_at}{promoted}{'  live' if version.live else ''}"]
+    lines = [f"{version.id}  saved {version.saved_at}{'  live' if version.live else ''}{promoted}"]
     for name in ("source", "options", "filter", "holdout", "params", "metrics"):
         if value := info.get(name):
             lines.append(f"  {name:<9}{_in_words(value)}")

@@ -106,8 +106,8 @@ def _read_path(spark: SparkSession, source: Source) -> SourceTable:
         raise ID3Error(f"{source.location} has no data files. Check the path.")
 
     format = source.format or _infer_format(source, files)
-    # Without merging, Spark takes one file's columns and drops those that were added later.
-    reader = spark.read.options(**{**EVERY_FILE, "mode": "FAILFAST", "mergeschema": "true", **options})
+    settings = {**EVERY_FILE, "mode": "FAILFAST", **options}
+    reader = spark.read.options(**settings)
     if format == "csv":
         lines = reader.schema("value string").text(source.location)
         # The watch starts before the checks, so that they are checks of the same bytes.
@@ -115,6 +115,11 @@ def _read_path(spark: SparkSession, source: Source) -> SourceTable:
         frame = read_csv(spark, source, lines, partition_columns)
         is_single = len(files) == 1 and os.path.basename(files[0]) == os.path.basename(source.location)
         return SourceTable(frame, format, partition_columns, is_single, False, True, check_unchanged)
+    if format in ("parquet", "orc") and len(files) > 1:
+        # Spark would take one file's columns and drop those added later. Merging trips over files of no
+        # bytes unless it may skip bad ones; reading the rows still refuses those.
+        merging = spark.read.options(**{"mergeschema": "true", **settings, "ignorecorruptfiles": "true"})
+        reader = reader.schema(merging.format(format).load(source.location).schema)
     frame = reader.format(format).load(source.location)
     is_bare = format == "parquet" and not (log or options or source.where)
     partition_columns = _partition_columns(source, frame)

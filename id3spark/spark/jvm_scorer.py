@@ -58,7 +58,9 @@ def suits_jvm(tree: Tree) -> bool:
 def score_in_jvm(frame: DataFrame, columns: list[Column], tree: Tree, outputs: dict[str, str]) -> DataFrame:
     """`columns` are the frame's, one for each of the tree's features and of its type."""
     named = [as_output(_output(tree, role), tree, role, name) for role, name in outputs.items()]
-    return frame.select("*", _node_reached(columns, tree).alias(_NODE)).select("*", *named).drop(_NODE)
+    # Spark runs a plain projection of local rows before it folds constants, splitting them again for each row.
+    node = F.explode_outer(F.array(_node_reached(columns, tree))).alias(_NODE)
+    return frame.select("*", node).select("*", *named).drop(_NODE)
 
 
 def _output(tree: Tree, role: str) -> Column:
@@ -82,10 +84,12 @@ def _node_reached(columns: list[Column], tree: Tree) -> Column:
     slots = _constant(pa.array(program.slots, pa.int32()))
 
     def step(state: Column, _: Column) -> Column:
+        cut = slots[state + _CUT_SLOT]
+
         def slot(first: int, last: int) -> Column:
             """Find the test's feature among those from `first` to `last` by halving."""
             if first == last:
-                return _slot(columns[first], tree, first, slots[state + _CUT_SLOT])
+                return _slot(columns[first], tree, first, cut)
             middle = (first + last + 1) // 2
             earlier = state < int(program.bounds[middle])
             return _if(earlier, slot(first, middle - 1), slot(middle, last))

@@ -23,7 +23,7 @@ def test_each_column_gets_the_type_of_all_its_cells(table):
         "`number`": (["1", "2.5e3", "NaN"], "double"),
         "日期": (["2027-01-02", "", "2027-12-31"], "date"),
         "time": (["2027-01-02", "2027-01-02 03:04", "2027-01-02T03:04:05.5"], "timestamp_ntz"),
-        "instant": (["2027-01-02 03:04+01:00", "", "2027-01-02T03:04:05.5Z"], "timestamp"),
+        "instant": (["2027-01-02 03:04:05+01:00", "", "2027-01-02T03:04:05.5Z"], "timestamp"),
         "code": (["007", "8", "9"], "string"),
         "huge": (["9223372036854775808", "1", "2"], "string"),
         "truth": (["TRUE", "FALSE", "TRUE"], "string"),
@@ -47,7 +47,7 @@ def test_each_column_gets_the_type_of_all_its_cells(table):
         (["1.5", "NA"], "'NA' among its numbers.*nullValue=NA"),
         (["#DIV/0!", *map(str, range(20))], "'#DIV/0!' among its numbers"),
         (["1\xa0200,5", "3"], "decimal comma"),
-        (["2027-01-02 03:04", "2027-01-02 03:04Z"], "and others without"),
+        (["2027-01-02 03:04", "2027-01-02 03:04:05Z"], "and others without"),
     ],
 )
 def test_a_near_miss_names_the_column_a_value_and_the_flag(table, cells, message):

@@ -1,13 +1,16 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from pyspark.ml import Pipeline
 from pyspark.ml.classification import DecisionTreeClassifier
 from pyspark.ml.feature import Bucketizer
 from pyspark.ml.linalg import Vectors
+from pyspark.ml.util import DefaultParamsReader
 
 from id3spark import ID3ClassificationModel, ID3Classifier, ID3Error, ID3Evaluator, Tree, fit_local
+from tests.support import tables
 
 pytestmark = [pytest.mark.spark, pytest.mark.usefixtures("spark")]
 
@@ -101,3 +104,14 @@ def test_a_pipeline_with_jvm_stages_loads_in_a_new_process(spark, tmp_path):
     command = [sys.executable, "-c", IN_A_NEW_PROCESS, f"{tmp_path}/fitted"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300, cwd=tmp_path)
     assert done.stdout.strip() == "['low', 'low', 'high', 'high']", done.stderr
+
+
+@pytest.mark.parametrize("written_by", ["spark-3.5", "spark-4"])
+def test_a_model_saved_by_either_spark_opens_in_this_one(spark, written_by):
+    path = Path(__file__).parents[1] / "fixtures" / f"format-1-{written_by}"
+    model = DefaultParamsReader.loadParamsInstance(
+        str(path), spark.sparkContext
+    )  # As a Pipeline loads a stage.
+    assert model.tree.to_dict() == tables.WEATHER_TREE
+    scored = model.transform(spark.createDataFrame(tables.weather()))
+    assert scored.where("guess = play").count() == 14

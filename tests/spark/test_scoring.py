@@ -81,6 +81,16 @@ def test_ordinary_trees_score_in_the_jvm_and_read_only_tested_columns(frame_of, 
     assert scored.select(frame["play"]).count() == 14
 
 
+def test_the_tree_is_unpacked_once_for_rows_that_are_on_the_driver(spark, capsys):
+    model = ID3ClassificationModel(fit_local(pa.table({"x": [*"aabb"], "label": [0, 0, 1, 1]})))
+    scored = model.transform(spark.sql("select col1 x from values ('b'), ('a')"))
+    scored.explain()
+    plan = capsys.readouterr().out
+    assert "aggregate(" in plan  # Left to the executors, and not run by the optimiser.
+    assert "split(" not in plan
+    assert [row.prediction for row in scored.collect()] == [1, 0]
+
+
 def test_compatible_types_give_the_same_predictions(frame_of):
     table = tables.mixed(8, 3000)
     tree, frame = fit_local(table, pruning="none", maxDepth=5), frame_of(table)

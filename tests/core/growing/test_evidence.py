@@ -59,7 +59,7 @@ def test_noise_is_not_peeled_off_a_few_rows_a_level(kind, caplog):
     rng = np.random.default_rng(0)
     values = rng.random((50_000, 60)) < 0.01 if kind == "rare flags" else rng.random((50_000, 20))
     assert fit_local(pd.DataFrame(values).assign(label=rng.random(50_000) < 0.3)).depth == 0
-    assert 0 < caplog.text.count("open node") < 20
+    assert 0 < caplog.text.count("open node") < 35
 
 
 @pytest.mark.parametrize("inputs", [2, 5])

@@ -1,0 +1,109 @@
+"""Seconds for each feature, small and large: `python -m benchmarks.features [CASE ...]`.
+
+The tables have another seed and mix of columns than those of `benchmarks.speed`.
+"""
+
+import io
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
+from functools import partial
+
+import pyarrow.csv
+import pyarrow.parquet
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+from benchmarks.tables import Shape
+from benchmarks.timing import compute, run_cases, session, timed
+from id3spark import ID3ClassificationModel, ID3Classifier, ID3Evaluator
+from id3spark.commands.main import main
+
+SHAPES = [
+    Shape(rows, strings=12, numbers=4, classes=3, smallest_split=2000 / rows / 9, seed=7)
+    for rows in (1000, 10**6)
+]
+
+Work = dict[str, Callable[[], object]]
+
+
+def report(work_on: Callable[[Shape, str], Work]) -> None:
+    """Time each piece of work once on each table, after one round on the small table to warm up."""
+    seconds: dict[str, list[float]] = {}
+    for shape in (SHAPES[0], *SHAPES):
+        with tempfile.TemporaryDirectory() as folder:
+            for name, work in work_on(shape, folder).items():
+                seconds.setdefault(name, []).append(timed(work)[0])
+    for name, (_, small, large) in seconds.items():
+        print(f"| {name} | {small:.1f} | {large:.1f} |", flush=True)
+
+
+def _api(spark: SparkSession, shape: Shape, folder: str, everything: bool = True) -> Work:
+    files = shape.files()
+    frame, model = spark.read.parquet(files), ID3Classifier().fit(files)
+    basics: Work = {
+        "`fit(frame)`": lambda: ID3Classifier().fit(frame),
+        "`transform`": lambda: compute(model.transform(frame)),
+        "`save`, then `load`": lambda: (model.save(folder), ID3ClassificationModel.load(folder)),
+    }
+    if not everything:
+        return {f"Connect: {name}": work for name, work in basics.items()}
+    return basics | {
+        "`fit(path)`": lambda: ID3Classifier().fit(files),
+        "`fit(path)`, gain ratio and grouped values": lambda: ID3Classifier(
+            criterion="gain_ratio", groupValues=True
+        ).fit(files),
+        "`fit(frame)`, relative weights": lambda: ID3Classifier(weightCol="w").fit(
+            frame.withColumn("w", F.col("n1"))
+        ),
+        "`transform` with `reasonCol`": lambda: compute(model.transform(frame, {"reasonCol": "reason"})),
+        "`ID3Evaluator`, with `transform`": lambda: ID3Evaluator().evaluate(model.transform(frame)),
+    }
+
+
+def _commands(shape: Shape, folder: str) -> Work:
+    def run(line: str) -> None:
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as log:
+            status = main(line.split())
+        assert status == 0, log.getvalue()
+
+    pyarrow.csv.write_csv(pyarrow.parquet.read_table(shape.files()), f"{folder}/rows.csv")
+    files, model = f"--input {shape.files()}", f"--model {folder}/model"
+    lines = {
+        "`train`": f"train {files} {model} --label label",
+        "`train` on CSV": f"train --input {folder}/rows.csv --model {folder}/csv",
+        "`train --holdout 0.2`": f"train {files} --model {folder}/held --label label --holdout 0.2",
+        "`score`, all columns to Parquet": f"score {files} {model} --output {folder}/scores",
+        "`evaluate`": f"evaluate {files} {model}",
+        "`show --as html`": f"show {model} --as html",
+    }
+    return {name: partial(run, line) for name, line in lines.items()}
+
+
+def api() -> None:
+    report(partial(_api, session()))
+
+
+def commands() -> None:
+    """In this process, so without the start of a JVM."""
+    session()
+    report(_commands)
+
+
+def connect() -> None:
+    if SparkSession.getActiveSession():  # A process holds one kind of session.
+        subprocess.run([sys.executable, "-m", "benchmarks.features", "connect"], check=True)
+        return
+    settings = {
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.driver.memory": "4g",
+    }
+    spark = SparkSession.builder.remote("local[*]").config(map=dict(settings)).getOrCreate()
+    report(partial(_api, spark, everything=False))
+
+
+if __name__ == "__main__":
+    run_cases(api, commands, connect)
