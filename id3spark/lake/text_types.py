@@ -129,8 +129,8 @@ def _refuse_near_miss(frame: DataFrame, name: str, cells: Counter[Spelling], oth
     if Spelling.OTHER_DATE in found and values in _ISO | Spelling.OTHER_DATE:
         raise ID3Error(
             f"Column {name!r} has {'mixed date spellings' if found & _ISO else 'dates'}, and "
-            f"{example(Spelling.OTHER_DATE)!r} is not an ISO date. Write them as 2027-01-31, with any time as 09:30:00"
-            f"{otherwise}."
+            f"{example(Spelling.OTHER_DATE)!r} is not an ISO date. Write them as 2027-01-31, "
+            f"with any time as 09:30:00{otherwise}."
         )
     if Spelling.INSTANT in found and values in _ISO and values != Spelling.INSTANT:
         raise ID3Error(

@@ -22,6 +22,7 @@ from id3spark.spark.outputs import as_output
 _DEEPEST = 64  # Every row takes this many steps, though they cost little once it has stopped.
 _MOST_CONSTANTS = 600_000  # Each task unpacks them.
 _LONGEST_SEARCH = 60  # A value is found by going down its column's list, commonest first.
+_MOST_CODE_BYTES = 6500
 _NODE = "_id3_node"
 
 # A test is a run of slots. An ordered one has a slot for each branch, then its cut. A categorical one has
@@ -58,8 +59,8 @@ def suits_jvm(tree: Tree) -> bool:
 def score_in_jvm(frame: DataFrame, columns: list[Column], tree: Tree, outputs: dict[str, str]) -> DataFrame:
     """`columns` are the frame's, one for each of the tree's features and of its type."""
     named = [as_output(_output(tree, role), tree, role, name) for role, name in outputs.items()]
-    # Spark runs a plain projection of local rows before it folds constants, splitting them again for each row.
-    node = F.explode_outer(F.array(_node_reached(columns, tree))).alias(_NODE)
+    # Spark would project local rows before folding the constants, splitting them again for each row.
+    node = F.explode_outer(F.array(_node_reached(columns, tree, len(frame.columns)))).alias(_NODE)
     return frame.select("*", node).select("*", *named).drop(_NODE)
 
 
@@ -77,7 +78,7 @@ def _output(tree: Tree, role: str) -> Column:
     return node
 
 
-def _node_reached(columns: list[Column], tree: Tree) -> Column:
+def _node_reached(columns: list[Column], tree: Tree, width: int) -> Column:
     if not tree.depth:
         return F.lit(0)
     program = _program(tree)
@@ -96,7 +97,17 @@ def _node_reached(columns: list[Column], tree: Tree) -> Column:
 
         return _if(state < 0, state, slots[state + slot(0, len(columns) - 1)])
 
-    return F.bitwise_not(F.aggregate(F.array_repeat(F.lit(0), tree.depth), F.lit(program.start), step))
+    return F.bitwise_not(F.aggregate(_steps(tree, width), F.lit(program.start), step))
+
+
+def _steps(tree: Tree, width: int) -> Column:
+    """An array with an element for each level, for a table of `width` columns."""
+    steps = F.array_repeat(F.lit(0), tree.depth)
+    ordered = sum(feature.ordered for feature in tree.features)
+    code_bytes = 100 * width + 180 * len(tree.features) + 200 * ordered
+    # Spark 4.3 generates one method for the whole walk, and the JVM compiles none over 8,000 bytes. Spark
+    # has no code for zip_with, so with that it evaluates the expression itself, which is then far quicker.
+    return steps if code_bytes <= _MOST_CODE_BYTES else F.zip_with(steps, F.array(), lambda step, _: step)
 
 
 def _slot(column: Column, tree: Tree, index: int, cut: Column) -> Column:

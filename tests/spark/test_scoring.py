@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -89,6 +91,19 @@ def test_the_tree_is_unpacked_once_for_rows_that_are_on_the_driver(spark, capsys
     assert "aggregate(" in plan  # Left to the executors, and not run by the optimiser.
     assert "split(" not in plan
     assert [row.prediction for row in scored.collect()] == [1, 0]
+
+
+@pytest.mark.parametrize(("kind", "columns"), [(str, 22), (float, 13), (str, 45), (float, 25)])
+def test_no_generated_method_is_too_large_for_the_jvm_to_compile(frame_of, capsys, kind, columns):
+    rng = np.random.default_rng(0)
+    values = {f"c{i}": (rng.integers(0, 3, 3000) + 0.5).astype(kind) for i in range(columns)}
+    table = pa.table({**values, "label": rng.integers(0, 2, 3000)})
+    tree = fit_local(table, pruning="none")
+    assert len(tree.features) == columns
+    scored = ID3ClassificationModel(tree).transform(frame_of(table))
+    scored.explain("codegen")
+    assert max(map(int, re.findall(r"maxMethodCodeSize:(\d+)", capsys.readouterr().out))) < 8000
+    assert [row.prediction for row in scored.collect()] == tree.predict(table).tolist()
 
 
 def test_compatible_types_give_the_same_predictions(frame_of):
