@@ -22,7 +22,7 @@ from id3spark import ID3ClassificationModel, ID3Classifier, ID3Evaluator
 from id3spark.commands.main import main
 
 SHAPES = [
-    Shape(rows, strings=12, numbers=4, classes=3, smallest_split=2000 / rows / 9, seed=7)
+    Shape(rows, strings=12, numbers=4, classes=3, smallest_split=min(5000 / rows, 1 / 4), seed=7)
     for rows in (1000, 10**6)
 ]
 
@@ -72,7 +72,7 @@ def _commands(shape: Shape, folder: str) -> Work:
     pyarrow.csv.write_csv(pyarrow.parquet.read_table(shape.files()), f"{folder}/rows.csv")
     files, model = f"--input {shape.files()}", f"--model {folder}/model"
     lines = {
-        "`train`": f"train {files} {model} --label label",
+        "`train`": f"train {files} {model} --label label --conf spark.driver.defaultJavaOptions=",
         "`train` on CSV": f"train --input {folder}/rows.csv --model {folder}/csv",
         "`train --holdout 0.2`": f"train {files} --model {folder}/held --label label --holdout 0.2",
         "`score`, all columns to Parquet": f"score {files} {model} --output {folder}/scores",
@@ -87,15 +87,11 @@ def api() -> None:
 
 
 def commands() -> None:
-    """In this process, so without the start of a JVM."""
-    session()
+    """In this process, on the session that the first command starts, so without the start of a JVM."""
     report(_commands)
 
 
 def connect() -> None:
-    if SparkSession.getActiveSession():  # A process holds one kind of session.
-        subprocess.run([sys.executable, "-m", "benchmarks.features", "connect"], check=True)
-        return
     settings = {
         "spark.connect.grpc.binding.address": "127.0.0.1",
         "spark.ui.enabled": "false",
@@ -106,4 +102,8 @@ def connect() -> None:
 
 
 if __name__ == "__main__":
-    run_cases(api, commands, connect)
+    if sys.argv[1:]:
+        run_cases(api, commands, connect)
+    else:  # Each case needs a session of its own kind, and a process holds one.
+        for case in (api, commands, connect):
+            subprocess.run([sys.executable, "-m", "benchmarks.features", case.__name__], check=True)

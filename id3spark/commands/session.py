@@ -16,7 +16,10 @@ from id3spark.core.errors import ID3Error
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-_ENCODINGS = "spark.sql.legacy.javaCharsets"  # Without it, Spark 4 reads only a few.
+_UNLESS_CHOSEN = {
+    "spark.sql.legacy.javaCharsets": "true",  # Without it, Spark 4 reads only a few encodings.
+    "spark.sql.inMemoryColumnarStorage.compressed": "false",  # A command's cache is read only a few times.
+}
 # PySpark logs a failed query here, stack trace and all, before raising the error that a command reports.
 _QUERY_LOGS = ("DataFrameQueryContextLogger", "SQLQueryContextLogger")
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -51,8 +54,9 @@ def start(settings: Settings, has_secrets: bool) -> "SparkSession":
     else:
         spark = _start_here(_local_settings(is_light(settings)) | conf, quiet=has_secrets or not verbose)
     chosen = spark.sparkContext.getConf()
-    if not chosen.contains(_ENCODINGS):
-        spark.conf.set(_ENCODINGS, "true")
+    for key, value in _UNLESS_CHOSEN.items():
+        if not chosen.contains(key):
+            spark.conf.set(key, value)
     # The JVM's log cannot be masked, and it quotes paths and options.
     if has_secrets or not (verbose or is_submitted()):
         spark.sparkContext.setLogLevel("OFF")

@@ -63,6 +63,7 @@ def _spelling() -> Column:
     tests = [
         # The commonest cells come first, each settled by one cheap pattern.
         (Spelling.WHOLE, like(r"-?(?:0|[1-9]\d{0,17})")),
+        (Spelling.FRACTION, like(r"-?(?:0|[1-9]\d*+)\.\d++")),
         (Spelling.TEXT, ~cell.rlike(rf"\A(?:[-+.\d]|{_MONTH} \d|(?:{_NOT_FINITE}|{_MARKER})\z)")),
         (Spelling.WHOLE, like(r"-?[1-9]\d{18}") & parses("bigint")),
         (Spelling.CODE, like(r"[-+]?\d++|0\d++\.\d+")),

@@ -4,9 +4,11 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
+from pyspark import __version__ as pyspark_version
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -15,7 +17,6 @@ from id3spark.core.errors import ID3Error
 from id3spark.core.model.files import ArrowFiles, Files
 from id3spark.spark.columns import is_connect
 from id3spark.spark.failures import FILE_SYSTEM_REFUSAL
-from id3spark.spark.local_tables import local_table
 
 _LINE_LENGTH = 1 << 20
 
@@ -59,7 +60,9 @@ class SparkFiles:
 
     def write(self, folder: str, text: str) -> None:
         lines = [text[start : start + _LINE_LENGTH] for start in range(0, len(text), _LINE_LENGTH)]
-        frame = local_table(self._spark, {"value": pa.array(lines)}, {})
+        # An Arrow table needs no Python task, but Spark 3 does not take one.
+        rows: Any = [(line,) for line in lines] if pyspark_version < "4" else pa.table({"value": lines})
+        frame = self._spark.createDataFrame(rows, "value string")
         frame = frame.coalesce(1) if len(lines) == 1 else frame
         with self._explained():
             frame.write.mode("append").option("compression", "none").text(f"{self._base}/{folder}")

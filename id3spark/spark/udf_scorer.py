@@ -21,17 +21,15 @@ def score_in_python(
     roles = list(outputs)
     returned = f"struct<{','.join(f'{role}:{output_type(tree, role)}' for role in roles)}>"
 
-    def scored(values: list[pa.Array], rows: int) -> pa.StructArray:
-        nodes = tree.route([column.cast(kind) for column, kind in zip(values, kinds, strict=True)], rows)
+    def with_arrow(*values: pa.Array) -> pa.Array:
+        typed = [column.cast(kind) for column, kind in zip(values, kinds, strict=True)]
+        nodes = tree.route(typed, len(values[0]))
         return pa.StructArray.from_arrays([tree.outputs(role, nodes) for role in roles], roles)
 
-    def with_arrow(rows: pa.Array) -> pa.Array:
-        return scored(rows.flatten()[1:], len(rows))
-
-    def with_pandas(rows: pd.DataFrame) -> pd.DataFrame:
-        values = [pa.array(rows[name], from_pandas=True) for name in rows.columns[1:]]
+    def with_pandas(*series: pd.Series) -> pd.DataFrame:
+        values = [pa.array(column, from_pandas=True) for column in series]
         values = [v.cast(pa.int64()) if kind == INSTANT else v for v, kind in zip(values, kinds, strict=True)]
-        result: pd.DataFrame = pa.RecordBatch.from_struct_array(scored(values, len(rows))).to_pandas()
+        result: pd.DataFrame = pa.RecordBatch.from_struct_array(with_arrow(*values)).to_pandas()
         return result
 
     functions: Any = F
@@ -40,8 +38,7 @@ def score_in_python(
     else:
         function = functions.pandas_udf(with_pandas, returned)
         columns = [_whole_through_pandas(column, kind) for column, kind in zip(columns, kinds, strict=True)]
-    fields = [column.alias(f"c{index}") for index, column in enumerate([F.lit(True), *columns])]
-    result = frame.select("*", function(F.struct(*fields)).alias(_RESULT))
+    result = frame.select("*", function(*columns).alias(_RESULT))
     named = [as_output(F.col(_RESULT)[role], tree, role, name) for role, name in outputs.items()]
     return result.select("*", *named).drop(_RESULT)
 
