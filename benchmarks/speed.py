@@ -84,9 +84,16 @@ def score(work: str, model: ID3ClassificationModel, pipeline: PipelineModel) -> 
 
 
 def strings() -> None:
-    model = train("Train from Parquet, 5M x 20 strings", MAIN)
+    train("Train from Parquet, 5M x 20 strings", MAIN)
     train("Train from a DataFrame, 5M x 20 strings", MAIN, from_files=False)
-    score("Score 5M rows", model, peer(MAIN)[1])
+
+
+def scoring() -> None:
+    """MLlib's trees are fitted on a sample: their depth, not their rows, sets their time to score."""
+    warm_up()
+    for work, depth in (("Score 5M rows", None), ("Score 5M rows, depth 5", 5)):
+        model = ID3Classifier(maxDepth=depth).fit(MAIN.files())
+        score(work, model, mllib.fit(frame_of(MAIN).sample(fraction=0.04, seed=0), depth or 10))
 
 
 def large_tree() -> None:
@@ -94,8 +101,7 @@ def large_tree() -> None:
 
 
 def depth5() -> None:
-    model = train("Train from a DataFrame, depth 5", MAIN, from_files=False, depth=5, maxDepth=5)
-    score("Score 5M rows, depth 5", model, peer(MAIN, 5)[1])
+    train("Train from a DataFrame, depth 5", MAIN, from_files=False, depth=5, maxDepth=5)
 
 
 def wide() -> None:
@@ -157,4 +163,4 @@ def local() -> None:
 
 if __name__ == "__main__":
     RESULTS.parent.mkdir(exist_ok=True)
-    run_cases(local, process, strings, wide, numeric, small, large_tree, depth5, textbook)
+    run_cases(local, process, strings, scoring, wide, numeric, small, large_tree, depth5, textbook)

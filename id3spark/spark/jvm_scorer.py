@@ -15,7 +15,7 @@ from pyspark.sql import functions as F
 from id3spark.core.arrays import Array
 from id3spark.core.data.features import Feature
 from id3spark.core.data.values import type_name
-from id3spark.core.growing.nodes import ABOVE, AT_MOST, IS_NULL, LEAF
+from id3spark.core.growing.nodes import ABOVE, AT_MOST, BY_VALUE, IS_NULL, LEAF
 from id3spark.core.model.tree import Tree
 from id3spark.spark.outputs import as_output
 
@@ -25,9 +25,10 @@ _LONGEST_SEARCH = 60  # A value is found by going down its column's list, common
 _MOST_CODE_BYTES = 6500
 _NODE = "_id3_node"
 
-# A test is a run of slots. An ordered one has a slot for each branch, then its cut. A categorical one has
-# a slot for an unseen value, one for each value, and one for null.
-_CUT_SLOT, _THRESHOLD_SLOTS = 3, 4
+# A test is a header and a run of slots. An ordered test's header is its cut, and it has a slot for each
+# branch. A categorical one has a slot for an unseen value, one for each value, and one for null; if it tests
+# text, its header says which of the text columns.
+_THRESHOLD_SLOTS = 3
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class _Program:
 
     slots: Array  # The state that each slot leads to.
     start: int
-    bounds: Array  # (features,) tests are in order of their feature, and each feature's begin here
+    bounds: Array  # (groups,) tests are in order of their group, and each group's begin here
 
 
 def suits_jvm(tree: Tree) -> bool:
@@ -81,46 +82,57 @@ def _output(tree: Tree, role: str) -> Column:
 def _node_reached(columns: list[Column], tree: Tree, width: int) -> Column:
     if not tree.depth:
         return F.lit(0)
-    program = _program(tree)
+    groups = _groups(tree)
+    program = _program(tree, groups)
     slots = _constant(pa.array(program.slots, pa.int32()))
 
     def step(state: Column, _: Column) -> Column:
-        cut = slots[state + _CUT_SLOT]
+        header = slots[state - 1]
 
         def slot(first: int, last: int) -> Column:
-            """Find the test's feature among those from `first` to `last` by halving."""
+            """Find the test's group among those from `first` to `last` by halving."""
             if first == last:
-                return _slot(columns[first], tree, first, cut)
+                return _slot(columns, tree, groups[first], header)
             middle = (first + last + 1) // 2
             earlier = state < int(program.bounds[middle])
             return _if(earlier, slot(first, middle - 1), slot(middle, last))
 
-        return _if(state < 0, state, slots[state + slot(0, len(columns) - 1)])
+        return _if(state < 0, state, slots[state + slot(0, len(groups) - 1)])
 
     return F.bitwise_not(F.aggregate(_steps(tree, width), F.lit(program.start), step))
+
+
+def _groups(tree: Tree) -> list[list[int]]:
+    """Features that share one piece of the expression: all the text ones, which keeps its code small."""
+    texts = [index for index, feature in enumerate(tree.features) if feature.type == pa.string()]
+    others = [[index] for index, feature in enumerate(tree.features) if feature.type != pa.string()]
+    return [texts, *others] if texts else others
 
 
 def _steps(tree: Tree, width: int) -> Column:
     """An array with an element for each level, for a table of `width` columns."""
     steps = F.array_repeat(F.lit(0), tree.depth)
     ordered = sum(feature.ordered for feature in tree.features)
-    code_bytes = 100 * width + 180 * len(tree.features) + 200 * ordered
+    code_bytes = 100 * width + 60 * len(tree.features) + 150 * len(_groups(tree)) + 170 * ordered
     # Spark 4.3 generates one method for the whole walk, and the JVM compiles none over 8,000 bytes. Spark
     # has no code for zip_with, so with that it evaluates the expression itself, which is then far quicker.
     return steps if code_bytes <= _MOST_CODE_BYTES else F.zip_with(steps, F.array(), lambda step, _: step)
 
 
-def _slot(column: Column, tree: Tree, index: int, cut: Column) -> Column:
-    """Which of its test's slots a row takes, at a test of one feature."""
-    feature = tree.features[index]
+def _slot(columns: list[Column], tree: Tree, group: list[int], header: Column) -> Column:
+    """Which of its test's slots a row takes, at a test of a feature in this group."""
+    feature, value = tree.features[group[0]], columns[group[0]]
     if pa.types.is_floating(feature.type):
-        column = F.nanvl(column, F.lit(None).cast(type_name(feature.type)))
+        value = F.nanvl(value, F.lit(None).cast(type_name(feature.type)))
     if feature.ordered:
-        side = _if(column > F.get(_constant(feature.values), cut), F.lit(ABOVE), F.lit(AT_MOST))
-        return _if(column.isNull(), F.lit(IS_NULL), side)
-    values = _constant(feature.values.take(_commonest_first(tree, index)))
-    position = F.call_function("array_position", values, column).cast("int")  # From 1; 0 if it is absent.
-    return _if(column.isNull(), F.lit(feature.null_code + 1), position)
+        side = _if(value > F.get(_constant(feature.values), header), F.lit(ABOVE), F.lit(AT_MOST))
+        return _if(value.isNull(), F.lit(IS_NULL), side)
+    lists = [_constant(tree.features[index].values.take(_commonest_first(tree, index))) for index in group]
+    values = F.array(*lists)[header]
+    if len(group) > 1:
+        value = F.elt(header + 1, *(columns[index] for index in group))
+    position = F.call_function("array_position", values, value).cast("int")  # From 1; 0 if it is absent.
+    return F.coalesce(position, F.size(values) + 1)
 
 
 def _if(condition: Column, then: Column, otherwise: Column) -> Column:
@@ -132,32 +144,35 @@ def _commonest_first(tree: Tree, index: int) -> Array:
 
 
 def _sizes(tree: Tree) -> Array:
-    """The number of slots of each node."""
+    """The length of each node's test, with its header."""
 
     def size(feature: Feature) -> int:
-        return _THRESHOLD_SLOTS if feature.ordered else len(feature.values) + 2
+        return 1 + (_THRESHOLD_SLOTS if feature.ordered else len(feature.values) + 2)
 
     return np.array([*map(size, tree.features), 0]).take(tree.nodes.feature)
 
 
-def _program(tree: Tree) -> _Program:
+def _program(tree: Tree, groups: list[list[int]]) -> _Program:
     nodes, sizes = tree.nodes, _sizes(tree)
-    tests = np.argsort(nodes.feature, kind="stable")[np.count_nonzero(nodes.feature == LEAF) :]
+    group_of, place_in_group = np.zeros((2, len(tree.features)), np.int64)
+    for number, group in enumerate(groups):
+        group_of[group], place_in_group[group] = number, np.arange(len(group))
+    tests = np.flatnonzero(nodes.feature != LEAF)
+    tests = tests[np.argsort(group_of[nodes.feature[tests]], kind="stable")]
     state = ~np.arange(len(nodes))
-    state[tests] = np.cumsum(sizes[tests]) - sizes[tests]
+    state[tests] = np.cumsum(sizes[tests]) - sizes[tests] + 1
     slots = np.repeat(~tests, sizes[tests])  # Without a branch, the row stops.
+    cut = nodes.cut[tests]
+    slots[state[tests] - 1] = np.where(cut == BY_VALUE, place_in_group[nodes.feature[tests]], cut)
 
     parent, slot = nodes.parent[nodes.edge_child], nodes.edge_key.copy()
     for index, feature in enumerate(tree.features):
-        if feature.ordered:
-            own = nodes.feature == index
-            slots[state[own] + _CUT_SLOT] = nodes.cut[own]
-        else:
+        if not feature.ordered:
             own = nodes.feature[parent] == index
             of_code = np.append(np.argsort(_commonest_first(tree, index)), feature.null_code) + 1
             slot[own] = of_code[slot[own]]
     slots[state[parent] + slot] = state[nodes.edge_child]
-    firsts = np.searchsorted(nodes.feature[tests], np.arange(len(tree.features)))
+    firsts = np.searchsorted(group_of[nodes.feature[tests]], np.arange(len(groups)))
     return _Program(slots, int(state[0]), state[tests[firsts]])
 
 

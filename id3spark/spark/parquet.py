@@ -84,7 +84,7 @@ def _slots(spark: SparkSession, cells: int) -> DataFrame:
     slots = spark.range(_SLOTS)
     if cells <= _MOST_CELLS_A_TASK:
         return slots
-    cores = slots.agg(F.max(F.spark_partition_id())).collect()[0][0] + 1
+    cores = slots.select(F.spark_partition_id().alias("task")).agg(F.max("task")).collect()[0][0] + 1
     rounds = -(-cells // (cores * _MOST_CELLS_A_TASK))
     return spark.range(0, _SLOTS, numPartitions=min(cores * rounds, _SLOTS))
 

@@ -47,6 +47,13 @@ def test_partition_columns_are_features_only_by_name(spark, tmp_path, params, re
     assert ("shop" in tree.summary.left_out) == (not params)
 
 
+def test_a_table_too_large_for_one_task_a_core_is_read_in_more(spark, tmp_path, monkeypatch):
+    monkeypatch.setattr("id3spark.spark.parquet._MOST_CELLS_A_TASK", 8000)
+    pq.write_table(TABLE, tmp_path / "a.parquet", row_group_size=500)
+    tree = ID3Classifier().fit(tmp_path).tree
+    assert (tree.summary.reader, tree.id) == (DIRECT, fit_local(TABLE).id)
+
+
 def test_files_with_differing_schemas_are_left_to_spark(spark, tmp_path):
     pq.write_table(TABLE[:2000], tmp_path / "a.parquet")
     pq.write_table(TABLE[2000:].drop_columns("amount"), tmp_path / "b.parquet")

@@ -93,7 +93,7 @@ def test_the_tree_is_unpacked_once_for_rows_that_are_on_the_driver(spark, capsys
     assert [row.prediction for row in scored.collect()] == [1, 0]
 
 
-@pytest.mark.parametrize(("kind", "columns"), [(str, 22), (float, 13), (str, 45), (float, 25)])
+@pytest.mark.parametrize(("kind", "columns"), [(str, 39), (float, 13), (str, 45), (float, 25)])
 def test_no_generated_method_is_too_large_for_the_jvm_to_compile(frame_of, capsys, kind, columns):
     rng = np.random.default_rng(0)
     values = {f"c{i}": (rng.integers(0, 3, 3000) + 0.5).astype(kind) for i in range(columns)}
