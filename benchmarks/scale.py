@@ -65,13 +65,21 @@ def columns() -> None:
     shape = Shape(2_000_000)
     fit("2M x 20", shape)
     fit("with columns of 500, 5,000 and 50,000 values", replace(shape, wide=(500, 5000, 50_000)))
-    for work, shape in (
-        ("40k x 2,500", Shape(40_000, 2500, smallest_split=1 / 20)),
-        ("1M x 20, 100 classes", Shape(1_000_000, classes=100, smallest_split=1 / 500)),
-    ):
-        model = fit(work, shape)
-        assert model is not None
-        print(f"  scored in {timed(lambda: compute(model.transform(frame_of(shape))))[0]:.1f} s")  # noqa: B023
+
+
+def fit_and_score(work: str, shape: Shape) -> None:
+    model = fit(work, shape)
+    assert model is not None
+    seconds, _ = timed(lambda: compute(model.transform(frame_of(shape))))
+    print(f"  scored, with every input column kept, in {seconds:.1f} s", flush=True)
+
+
+def width() -> None:
+    fit_and_score("40k x 2,500", Shape(40_000, 2500, smallest_split=1 / 20))
+
+
+def classes() -> None:
+    fit_and_score("1M x 20, 100 classes", Shape(1_000_000, classes=100, smallest_split=1 / 500))
 
 
 def skew() -> None:
@@ -136,4 +144,4 @@ def traffic() -> None:
 if __name__ == "__main__":
     session()
     ID3Classifier().fit(Shape(400_000).files())
-    run_cases(rows, columns, skew, refusals, traffic)
+    run_cases(rows, columns, width, classes, skew, refusals, traffic)
