@@ -99,10 +99,11 @@ def _scan_lines(text: DataFrame, head: Head) -> _Lines:
 def _row_pattern(head: Head) -> str:
     """A Java pattern for a line that is one whole row. It never backtracks, so long lines are safe."""
     delimiter, quote = (f"\\x{{{ord(character):x}}}" for character in (head.delimiter, head.quote))
-    spaces = f"[ \\t&&[^{delimiter}]]*+"
-    quoted = f"{quote}(?:[^{quote}]++|{quote}{quote})*+{quote}{spaces}"
-    cell = f"{spaces}(?>{quoted}|(?!{quote})[^{delimiter}]*+)"
-    return rf"\A{cell}(?:{delimiter}{cell}){{{len(head.names) - 1}}}+\z"
+    spaces = "[" + " \t".replace(head.delimiter, "") + "]*+"
+    # Java is over twice as quick with plain classes, and with no alternatives inside a loop.
+    quoted = f"{quote}[^{quote}]*+(?:{quote}{quote}[^{quote}]*+)*+{quote}{spaces}"
+    cell = f"{spaces}(?:{quoted}|(?!{quote})[^{delimiter}]*+)"
+    return rf"\A{cell}(?>{delimiter}{cell}){{{len(head.names) - 1}}}+\z"
 
 
 def _below_title(rows: DataFrame, file: str, head: Head, has_header: bool) -> DataFrame:

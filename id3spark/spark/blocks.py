@@ -12,6 +12,7 @@ from id3spark.core.arrays import smallest_unsigned
 from id3spark.core.data.selection import Selection
 from id3spark.spark.columns import comparable
 from id3spark.spark.messages import Batches, Message, produce, receive
+from id3spark.spark.transport import Transport
 
 Block = list[pa.Array]
 _BLOCK_BYTES = 48 << 20
@@ -34,17 +35,18 @@ def cached(frame: DataFrame, cleanup: ExitStack) -> DataFrame:
 
 def blocks_of_frame(frame: DataFrame, selection: Selection, cleanup: ExitStack) -> Blocks:
     """Read the frame once, and cache it with its strings dictionary-encoded."""
+    transport = Transport.of(frame, selection.positions)
     frame, columns = comparable(frame, selection.positions)
-    renamed = frame.select([column.alias(f"c{index}") for index, column in enumerate(columns)])
+    sent = frame.select(*transport.send(columns))
 
     def pack(batches: Batches) -> Iterator[Message]:
         for table in _enlarged(batches):
-            yield 0, [_compact(column) for column in selection.block(table.columns)]
+            yield 0, [_compact(column) for column in selection.block(transport.receive(table.columns))]
 
     def unpack(batches: Batches) -> Iterator[Block]:
         return (block for _, block in receive(batches))
 
-    return Blocks(cached(produce(renamed, pack), cleanup), unpack, "read by Spark")
+    return Blocks(cached(produce(sent, pack), cleanup), unpack, "read by Spark")
 
 
 def _enlarged(batches: Batches) -> Iterator[pa.Table]:

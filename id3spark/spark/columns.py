@@ -23,6 +23,11 @@ def schema_of(frame: DataFrame) -> list[tuple[str, pa.DataType | str]]:
     return [(field.name, arrow_type(field)) for field in frame.schema]
 
 
+def fields_at(frame: DataFrame, positions: Sequence[int]) -> list[StructField]:
+    fields = frame.schema.fields  # Connect copies the whole schema each time that it is asked.
+    return [fields[position] for position in positions]
+
+
 def named(name: str) -> Column:
     """The column of exactly this name, whatever characters it holds."""
     return F.col("`" + name.replace("`", "``") + "`")

@@ -4,11 +4,14 @@ Spark batches rows by their number, 10,000 at a time, whatever their size. So an
 few kilobytes, which keeps every batch in the cache and in Arrow small. Nothing here outlives a run.
 """
 
+import gc
 import pickle
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import count
 from typing import Any
+from zipimport import zipimporter
 
 import numpy as np
 import pyarrow as pa
@@ -28,6 +31,7 @@ def produce(frame: DataFrame, work: Callable[[Batches], Iterable[Message]]) -> D
     """The messages that `work` makes of each partition's rows."""
 
     def task(batches: Batches) -> Iterator[pa.RecordBatch]:
+        _spare_later_tasks()
         pieces: list[pa.RecordBatch] = []
         waiting = 0
         for topic, content in work(batches):
@@ -75,6 +79,7 @@ def results(frame: DataFrame, work: Callable[[Batches], Iterable[Any]]) -> DataF
     """What `work` yields, one row each, for `collect`."""
 
     def task(batches: Batches) -> Iterator[pa.RecordBatch]:
+        _spare_later_tasks()
         for result in work(batches):
             yield pa.record_batch({"result": pa.array([pickle.dumps(result, 5)], pa.binary())})
 
@@ -99,6 +104,19 @@ def partition_keys(tasks: int) -> list[int]:
         if len(found) == tasks:
             break
     return [found[task] for task in range(tasks)]
+
+
+@cache
+def _spare_later_tasks() -> None:
+    """Once in each Python worker, cut what PySpark does between tasks, which outlasts a small one.
+
+    It collects garbage among every imported module's objects. PySpark 3.5 also has each cached
+    importer of a zip read the archive's index again; Python makes such an importer anew when it needs one.
+    """
+    gc.freeze()
+    for path, importer in list(sys.path_importer_cache.items()):
+        if isinstance(importer, zipimporter):
+            del sys.path_importer_cache[path]
 
 
 def _murmur3(key: int) -> int:

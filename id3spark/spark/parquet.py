@@ -19,7 +19,7 @@ from id3spark.core.data.encoding import source_changed
 from id3spark.core.data.selection import Selection
 from id3spark.core.data.values import INSTANT
 from id3spark.spark.blocks import Block, Blocks
-from id3spark.spark.columns import arrow_type, is_connect
+from id3spark.spark.columns import arrow_type, fields_at, is_connect
 from id3spark.spark.messages import Batches
 
 _SLOTS = 1 << 16  # Row groups are laid along these by size, and Spark shares the slots among its cores.
@@ -45,8 +45,7 @@ class _RowGroup:
 
 def blocks_of_files(frame: DataFrame, selection: Selection) -> Blocks | None:
     """Blocks from the files of a bare Parquet frame; None unless they must equal what Spark would read."""
-    spark, fields = frame.sparkSession, frame.schema.fields
-    chosen = [fields[position] for position in selection.positions]
+    spark, chosen = frame.sparkSession, fields_at(frame, selection.positions)
     wanted = {field.name: arrow_type(field) for field in chosen}
     if not _reads_plainly(spark) or any("__CHAR_VARCHAR_TYPE_STRING" in field.metadata for field in chosen):
         return None

@@ -73,7 +73,11 @@ class SparkRows:
         finishing = _Finishing(
             router, roots.depth, roots.counts, np.append(run_starts(shares[order]), len(leaves))
         )
-        grown = results(by_topic(produce(self._frame, finishing.send), tasks), finishing.grow)
+        if tasks == self._tasks == 1:  # The rows are together already.
+            grown = results(self._frame.coalesce(1), lambda rows: finishing.grow(finishing.send(rows)))
+        else:
+            shuffled = by_topic(produce(self._frame, finishing.send), tasks)
+            grown = results(shuffled, lambda sent: finishing.grow(receive(sent)))
         if len(nodes) + 2 * sizes.sum() > self._rules.most_nodes:
             # The subtrees could be too many to collect, so count them first.
             grown = cached(grown, self._cleanup)
@@ -148,8 +152,8 @@ class _Finishing:
                 starts = run_starts(roots)
                 yield topic, (rows.take(order[share]), roots[starts], np.diff(starts, append=len(roots)))
 
-    def grow(self, batches: Batches) -> Iterator[Growth]:
-        for topic, messages in groupby(receive(batches), itemgetter(0)):
+    def grow(self, sent: Iterable[Message]) -> Iterator[Growth]:
+        for topic, messages in groupby(sent, itemgetter(0)):
             rows, roots, sizes = map(np.concatenate, zip(*(content for _, content in messages), strict=True))
             share, rules = slice(self.bounds[topic], self.bounds[topic + 1]), self.router.rules
             leaves = self.router.leaves[share]

@@ -30,7 +30,7 @@ def score(frame: DataFrame, tree: Tree, outputs: dict[str, str]) -> DataFrame:
     same_types = all(
         canonical_type(kind) == feature.type for feature, kind in zip(tree.features, kinds, strict=True)
     )
-    if not tree.features or (same_types and suits_jvm(tree)):
+    if not tree.features or (same_types and suits_jvm(tree, outputs)):
         scored = score_in_jvm(source, columns, tree, outputs)
     else:
         scored = score_in_python(source, columns, kinds, tree, outputs)

@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 from id3spark.core.data.values import INSTANT
 from id3spark.core.model.tree import Tree
 from id3spark.spark.outputs import as_output, output_type
+from id3spark.spark.transport import Transport
 
 _RESULT = "_id3_result"
 
@@ -21,15 +22,19 @@ def score_in_python(
     roles = list(outputs)
     returned = f"struct<{','.join(f'{role}:{output_type(tree, role)}' for role in roles)}>"
 
-    def with_arrow(*values: pa.Array) -> pa.Array:
-        typed = [column.cast(kind) for column, kind in zip(values, kinds, strict=True)]
-        nodes = tree.route(typed, len(values[0]))
+    transport = Transport([feature.name for feature in tree.features], kinds)
+    kinds_sent = [kind for kind in kinds if kind != pa.string()]
+
+    def with_arrow(*sent: pa.Array) -> pa.Array:
+        typed = [*map(pa.Array.cast, sent, kinds_sent), *sent[len(kinds_sent) :]]
+        nodes = tree.route(transport.receive([pa.chunked_array([column]) for column in typed]), len(sent[0]))
         return pa.StructArray.from_arrays([tree.outputs(role, nodes) for role in roles], roles)
 
     def with_pandas(*series: pd.Series) -> pd.DataFrame:
-        values = [pa.array(column, from_pandas=True) for column in series]
-        values = [v.cast(pa.int64()) if kind == INSTANT else v for v, kind in zip(values, kinds, strict=True)]
-        result: pd.DataFrame = pa.RecordBatch.from_struct_array(with_arrow(*values)).to_pandas()
+        sent = [pa.array(column, from_pandas=True) for column in series]
+        for index in (index for index, kind in enumerate(kinds_sent) if kind == INSTANT):
+            sent[index] = sent[index].cast(pa.int64())
+        result: pd.DataFrame = pa.RecordBatch.from_struct_array(with_arrow(*sent)).to_pandas()
         return result
 
     functions: Any = F
@@ -38,7 +43,7 @@ def score_in_python(
     else:
         function = functions.pandas_udf(with_pandas, returned)
         columns = [_whole_through_pandas(column, kind) for column, kind in zip(columns, kinds, strict=True)]
-    result = frame.select("*", function(*columns).alias(_RESULT))
+    result = frame.select("*", function(*transport.send(columns)).alias(_RESULT))
     named = [as_output(F.col(_RESULT)[role], tree, role, name) for role, name in outputs.items()]
     return result.select("*", *named).drop(_RESULT)
 

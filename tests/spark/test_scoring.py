@@ -93,11 +93,11 @@ def test_the_tree_is_unpacked_once_for_rows_that_are_on_the_driver(spark, capsys
     assert [row.prediction for row in scored.collect()] == [1, 0]
 
 
-@pytest.mark.parametrize(("kind", "columns"), [(str, 39), (float, 13), (str, 45), (float, 25)])
+@pytest.mark.parametrize(("kind", "columns"), [(str, 72), (float, 45), (str, 90), (float, 80)])
 def test_no_generated_method_is_too_large_for_the_jvm_to_compile(frame_of, capsys, kind, columns):
     rng = np.random.default_rng(0)
-    values = {f"c{i}": (rng.integers(0, 3, 3000) + 0.5).astype(kind) for i in range(columns)}
-    table = pa.table({**values, "label": rng.integers(0, 2, 3000)})
+    values = {f"c{i}": (rng.integers(0, 3, 9000) + 0.5).astype(kind) for i in range(columns)}
+    table = pa.table({**values, "label": rng.integers(0, 2, 9000)})
     tree = fit_local(table, pruning="none")
     assert len(tree.features) == columns
     scored = ID3ClassificationModel(tree).transform(frame_of(table))
@@ -158,3 +158,23 @@ def test_a_frame_that_does_not_fit_the_model_is_refused(frame_of, change, messag
     model = ID3ClassificationModel(fit_local(tables.weather(), labelCol="play"))
     with pytest.raises(ID3Error, match=message):
         model.transform(change(frame_of(tables.weather())))
+
+
+def test_null_against_every_value_needs_no_threshold(frame_of, scorer):
+    table = pa.table({"x": [0.5, 0.5, 0.5, None], "y": [-1.5, 2.5, 9.5, 2.5], "label": [0, 1, 1, 2]})
+    tree = fit_local(table, pruning="none", minInfoGain=0.01, featureCols=["x"])
+    assert tree.to_dict() == {"x": {"not null": 1, None: 2}}
+    fresh = pa.table({"x": [-9.0, 0.0, 9.0, None, float("nan")], "y": [0.0] * 5})
+    for each in (tree, fit_local(table, pruning="none")):
+        assert_scores_as_the_tree_does(each, fresh, frame_of(fresh))
+
+
+def test_bytes_that_are_not_utf8_are_an_unseen_value(spark, scorer):
+    tree = fit_local(pa.table({"x": ["Köln", "Köln", None], "label": [0, 0, 1]}), pruning="none")
+    frame = spark.sql("select string(col1) x from values (X'4BF66C6E'), (X'FE'), (null)")
+    scored = ID3ClassificationModel(tree, unseenCol="unseen").transform(frame)
+    assert [tuple(row) for row in scored.select("prediction", "unseen").collect()] == [
+        (0, "x"),
+        (0, "x"),
+        (1, None),
+    ]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 
 from id3spark.core.data import binning
 from id3spark.core.data.encoding import Encoder, Layout
@@ -11,7 +12,7 @@ from id3spark.core.data.features import Feature
 from id3spark.core.data.sample import Sample
 from id3spark.core.data.selection import Candidate, Selection
 from id3spark.core.data.survey import Survey
-from id3spark.core.data.values import all_whole, has_order, sort, type_name
+from id3spark.core.data.values import all_whole, has_order, not_utf8, sort, type_name
 from id3spark.core.errors import ID3Error
 from id3spark.core.params import FEWEST_ROWS_TO_WEIGH, Params
 
@@ -60,7 +61,7 @@ def plan(
             )
         elif report.kind == "categorical":
             _check_categories(candidate.name, samples[index], params)
-            features[index] = Feature(candidate.name, False, sort(samples[index].values))
+            features[index] = _categorical(candidate.name, samples[index])
 
     # With every column left out, one constant code a row still carries the counts of the classes.
     shapes = [(f.null_code, samples[i].nulls > 0, f.ordered) for i, f in features.items()] or [
@@ -96,7 +97,15 @@ def _label(selection: Selection, sample: Sample | None, params: Params) -> Featu
             f"The label {selection.label!r} has {_how_many(sample)} values, over maxClasses "
             f"({params.maxClasses:,}). Check that it is the right column, or raise maxClasses."
         )
-    return Feature(selection.label, False, sort(sample.values))
+    return _categorical(selection.label, sample)
+
+
+def _categorical(name: str, sample: Sample) -> Feature:
+    try:
+        sample.values.validate(full=True)  # Neither Spark nor a Parquet reader checks its strings.
+    except pa.ArrowInvalid:
+        raise not_utf8([name]) from None
+    return Feature(name, False, sort(sample.values))
 
 
 def _report(candidate: Candidate, sample: Sample, params: Params) -> ColumnReport:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from id3spark.core.arrays import Array
+from id3spark.core.errors import ID3Error, some
 
 INSTANT = pa.timestamp("us", "UTC")
 WALL_CLOCK = pa.timestamp("us")
@@ -93,6 +94,14 @@ def canonical(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     if types.is_floating(kind):
         return pa.array(column.to_numpy(zero_copy_only=False) + 0, kind, from_pandas=True)
     return column
+
+
+def not_utf8(names: list[str]) -> ID3Error:
+    """The error for bytes that pass for text in one of these columns."""
+    return ID3Error(
+        f"{'Column' if len(names) == 1 else 'One of'} {some(names)} holds bytes that are not UTF-8. "
+        "Decode it from its own encoding, as in decode(binary(COL), 'ISO-8859-1'), or leave it out."
+    )
 
 
 def plain(column: pa.Array) -> pa.Array:

@@ -60,7 +60,7 @@ class Prior:
             scale = totals[0] / np.maximum(totals[1], 1) * (layout.square_unit / WEIGHT_UNIT**2)
             effective = totals[0] * scale
         rows = effective.sum(axis=0)
-        alpha = np.maximum(strength * effective / rows, 1e-300)
+        alpha = np.maximum(strength * effective / rows, 1e-300, order="C")
         return Prior(strength, rows, scale, alpha, gammaln(alpha))
 
     def log_likelihood(self, counts: Array, nodes: Array) -> Array:
@@ -68,9 +68,11 @@ class Prior:
         if self.scale is not None:
             counts = counts * self.scale.take(nodes, axis=1)
         nats = _normaliser(self.strength)(counts.sum(axis=0))
-        for of_class, alpha, log_gamma_alpha in zip(counts, self.alpha, self.log_gamma_alpha, strict=True):
-            held = np.flatnonzero(of_class > 0)  # An absent class adds nothing, and most are absent.
-            owner = nodes.take(held)
-            nats[held] += gammaln(of_class.take(held) + alpha.take(owner)) - log_gamma_alpha.take(owner)
+        held = np.flatnonzero(counts > 0)  # An absent class adds nothing, and most are absent.
+        label = held // len(nodes)
+        branch = held - label * len(nodes)
+        own = label * self.alpha.shape[1] + nodes.take(branch)
+        terms = gammaln(counts.take(held) + self.alpha.take(own)) - self.log_gamma_alpha.take(own)
+        nats += np.bincount(branch, terms, len(nodes))
         bits: Array = nats / np.log(2)
         return bits

@@ -52,12 +52,11 @@ def _shares(nodes: Nodes) -> Array:
 def _smoothed(nodes: Nodes, worth: Array, strength: float, rules: Rules) -> Array:
     """A node moves from its parent's probabilities as far as it has rows, and as the split is likely real."""
     rows = Prior.of(nodes.counts.transpose(1, 2, 0), rules.layout).rows
-    is_real = expit(worth * np.log(2))
+    # The last digits of a logarithm differ between processors, and would change the model's ID.
+    is_real = expit(worth * np.log(2)).round(6)
     trust = rows / (rows + _SMOOTHING * np.sqrt(strength)) * is_real[nodes.parent]
     probabilities = _shares(nodes)
     for level in nodes.levels[1:]:
         inherited = probabilities[nodes.parent[level]]
         probabilities[level] = inherited + trust[level, None] * (probabilities[level] - inherited)
-    return probabilities.round(
-        12
-    )  # The last digits differ between processors, and would change the model's ID.
+    return probabilities.round(12)

@@ -4,6 +4,7 @@ import pyarrow as pa
 import pytest
 
 from id3spark import ID3Error, fit_local
+from id3spark.core.growing import measures
 from tests.support import tables
 
 BEST = {"criterion": "gain_ratio", "groupValues": True}
@@ -182,3 +183,14 @@ def test_a_column_that_gives_the_label_away_is_pointed_out():
 def test_a_tree_past_max_nodes_is_refused():
     with pytest.raises(ID3Error, match=r"maxNodes \(500\)"):
         fit_local(tables.mixed(0), pruning="none", maxNodes=500)
+
+
+def test_the_last_digit_of_a_logarithm_does_not_change_the_model(monkeypatch):
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 12, (3, ROWS))
+    odds = rng.normal(0, 0.3, (12, 12, 12))[tuple(x)]
+    table = pa.table({**dict(zip("abc", x.astype(str), strict=True)), "label": rng.normal(odds) > 0})
+    before = fit_local(table)
+    gammaln = measures.gammaln
+    monkeypatch.setattr(measures, "gammaln", lambda x: np.nextafter(gammaln(x), np.inf) * (1 + 2e-16))
+    assert fit_local(table).id == before.id
