@@ -18,7 +18,7 @@ from pyspark.sql import functions as F
 
 from benchmarks.tables import Shape
 from benchmarks.timing import compute, run_cases, session, timed
-from id3spark import ID3ClassificationModel, ID3Classifier, ID3Evaluator
+from id3spark import ID3ClassificationModel, ID3Classifier, ID3Evaluator, Tree, fit_local
 from id3spark.commands.main import main
 
 SHAPES = [
@@ -41,16 +41,18 @@ def report(work_on: Callable[[Shape, str], Work]) -> None:
 
 
 def _api(spark: SparkSession, shape: Shape, folder: str, everything: bool = True) -> Work:
-    files = shape.files()
+    files, saved = shape.files(), f"{folder}/model"
     frame, model = spark.read.parquet(files), ID3Classifier().fit(files)
     basics: Work = {
         "`fit(frame)`": lambda: ID3Classifier().fit(frame),
         "`transform`": lambda: compute(model.transform(frame)),
-        "`save`, then `load`": lambda: (model.save(folder), ID3ClassificationModel.load(folder)),
+        "`save`, then `load`": lambda: (model.save(saved), ID3ClassificationModel.load(saved)),
     }
     if not everything:
         return {f"Connect: {name}": work for name, work in basics.items()}
     return basics | {
+        "Spark alone, reading the table": lambda: compute(frame),
+        "Spark alone, copying it to Parquet": lambda: frame.write.parquet(f"{folder}/copy"),
         "`fit(path)`": lambda: ID3Classifier().fit(files),
         "`fit(path)`, gain ratio and grouped values": lambda: ID3Classifier(
             criterion="gain_ratio", groupValues=True
@@ -63,23 +65,37 @@ def _api(spark: SparkSession, shape: Shape, folder: str, everything: bool = True
     }
 
 
-def _commands(shape: Shape, folder: str) -> Work:
-    def run(line: str) -> None:
-        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as log:
-            status = main(line.split())
-        assert status == 0, log.getvalue()
+def _run(line: str) -> None:
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as log:
+        status = main(line.split())
+    assert status == 0, log.getvalue()
 
+
+def _commands(shape: Shape, folder: str) -> Work:
     pyarrow.csv.write_csv(pyarrow.parquet.read_table(shape.files()), f"{folder}/rows.csv")
     files, model = f"--input {shape.files()}", f"--model {folder}/model"
     lines = {
+        # The first command starts the JVM, and would fit its compiler to the small table.
         "`train`": f"train {files} {model} --label label --conf spark.driver.defaultJavaOptions=",
         "`train` on CSV": f"train --input {folder}/rows.csv --model {folder}/csv",
         "`train --holdout 0.2`": f"train {files} --model {folder}/held --label label --holdout 0.2",
         "`score`, all columns to Parquet": f"score {files} {model} --output {folder}/scores",
+        "`score` from CSV": f"score --input {folder}/rows.csv {model} --output {folder}/csv-scores",
         "`evaluate`": f"evaluate {files} {model}",
-        "`show --as html`": f"show {model} --as html",
     }
-    return {name: partial(run, line) for name, line in lines.items()}
+    return {name: partial(_run, line) for name, line in lines.items()}
+
+
+def _exports(shape: Shape, folder: str) -> Work:
+    """Of the unpruned tree, which is far larger than the default. Each includes loading it."""
+    tree = fit_local(pyarrow.parquet.read_table(shape.files()), pruning="none")
+    tree.save(folder)
+    print(f"{shape.rows:,} rows: {tree!r}")
+    forms = ("text", "rules", "dict", "sql", "svg", "html")
+    return {f"`show --as {form}`": partial(_run, f"show --model {folder} --as {form}") for form in forms} | {
+        "`tree.rules()`, every rule": lambda: Tree.load(folder).rules(),
+        "`tree.to_dict()`": lambda: Tree.load(folder).to_dict(),
+    }
 
 
 def api() -> None:
@@ -89,6 +105,10 @@ def api() -> None:
 def commands() -> None:
     """In this process, on the session that the first command starts, so without the start of a JVM."""
     report(_commands)
+
+
+def exports() -> None:
+    report(_exports)
 
 
 def connect() -> None:
@@ -103,7 +123,7 @@ def connect() -> None:
 
 if __name__ == "__main__":
     if sys.argv[1:]:
-        run_cases(api, commands, connect)
+        run_cases(api, commands, exports, connect)
     else:  # Each case needs a session of its own kind, and a process holds one.
-        for case in (api, commands, connect):
+        for case in (api, commands, exports, connect):
             subprocess.run([sys.executable, "-m", "benchmarks.features", case.__name__], check=True)

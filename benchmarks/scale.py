@@ -10,6 +10,7 @@ from typing import Any
 from unittest.mock import patch
 
 import psutil
+from pyspark.sql import functions as F
 
 from benchmarks.speed import MAIN, frame_of
 from benchmarks.tables import Shape
@@ -71,7 +72,10 @@ def fit_and_score(work: str, shape: Shape) -> None:
     model = fit(work, shape)
     assert model is not None
     seconds, _ = timed(lambda: compute(model.transform(frame_of(shape))))
-    print(f"  scored, with every input column kept, in {seconds:.1f} s", flush=True)
+    alone, _ = timed(lambda: compute(frame_of(shape).withColumn("one", F.lit(1))))
+    print(
+        f"  scored, with every input column kept, in {seconds:.1f} s; adding a constant takes {alone:.1f} s"
+    )
 
 
 def width() -> None:

@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -49,3 +50,12 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("the public tables are not beside this checkout")
     return SHARED
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """A working directory with copies of conf/ and examples/."""
+    for name in ("conf", "examples"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

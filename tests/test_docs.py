@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import shutil
 from pathlib import Path
 
 import pytest
@@ -21,31 +20,24 @@ def blocks(page, language):
     return [block for block in found if NEEDS_AIRFLOW not in block]
 
 
-@pytest.fixture
-def fresh_clone(tmp_path, monkeypatch):
-    for folder in ("examples", "conf"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
-
-
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
 )
-def test_python_examples_run(spark, fresh_clone, page):
+def test_python_examples_run(spark, here, page):
     namespace = {"spark": spark}
     for block in blocks(page, "python"):
         # The shared JVM has its own working directory, so relative paths are made absolute.
-        exec(re.sub(r'"(examples|out)/', rf'"{fresh_clone}/\1/', block), namespace)
+        exec(re.sub(r'"(examples|out)/', rf'"{here}/\1/', block), namespace)
 
 
-def test_the_readmes_first_command_prints_what_the_readme_shows(spark, fresh_clone, capsys):
+def test_the_readmes_first_command_prints_what_the_readme_shows(spark, here, capsys):
     steps = [shlex.split(step) for step in blocks(PAGES[0], "sh")[0].replace("\\\n", "").split("&&")]
     commands = [step[1:] for step in steps if step[0].endswith("id3spark")]
     assert [command[0] for command in commands] == ["train", "score"]
-    assert [
-        main([re.sub("^(examples|out)/", rf"{fresh_clone}/\g<0>", word) for word in c]) for c in commands
-    ] == [0, 0]
+    assert [main([re.sub("^(examples|out)/", rf"{here}/\g<0>", word) for word in c]) for c in commands] == [
+        0,
+        0,
+    ]
     assert blocks(PAGES[0], "text")[0] in capsys.readouterr().out
 
 

@@ -6,12 +6,12 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from id3spark.commands.settings import Settings
-from id3spark.core.data.names import ColumnNames
+from id3spark.core.data.names import ColumnNames, folded, unused_name
 from id3spark.core.data.values import as_text
 from id3spark.core.errors import ID3Error
 from id3spark.core.model.tree import Tree
 from id3spark.core.params import ScoringParams
-from id3spark.lake.names import column, folded, unused_name
+from id3spark.spark.columns import by_name
 from id3spark.spark.scoring import score
 
 
@@ -33,7 +33,11 @@ class FlatColumns:
         kept = list(dict.fromkeys(names[known.position(name, "named in --keep")] for name in wanted))
         tested = [names[position] for position in tree.find_columns(names)]
         outputs = _outputs(tree, settings)
-        _check_free(kept, [name for name, _ in outputs], list(settings["partition"]))
+        if clash := ColumnNames([*kept, *settings["partition"]]).first_clash(name for name, _ in outputs):
+            raise ID3Error(
+                f"The output would have two columns named {clash!r}. Leave the input's out with --keep, or "
+                "rename ours with --prediction-col, --confidence-col, --reason-col and the like."
+            )
         prefix = unused_name("_scored", (name.partition(":")[0] for name in names)) + ":"
         return FlatColumns(tree, version, kept, list(dict.fromkeys([*kept, *tested])), outputs, prefix)
 
@@ -48,31 +52,33 @@ class FlatColumns:
         for _, role in self.outputs:
             roles.add("probability" if isinstance(role, int) or role == "confidence" else role)
         working = {role: self.prefix + role for role in sorted(roles - {"model-id"})}
-        frame = score(frame.select(*map(column, self.read)), self.tree, working)
+        frame = score(frame.select(*map(by_name, self.read)), self.tree, working)
         values = [
             self._value(frame, role).alias(f"{self.prefix}{index}")
             for index, (_, role) in enumerate(self.outputs)
         ]
-        return frame.select(*map(column, [*self.read, self.leaf]), *values)
+        return frame.select(*map(by_name, [*self.read, self.leaf]), *values)
 
     def output(self, scored: DataFrame) -> DataFrame:
         """What is written."""
-        values = (column(f"{self.prefix}{index}").alias(name) for index, (name, _) in enumerate(self.outputs))
-        return scored.select(*map(column, self.kept), *values)
+        values = (
+            by_name(f"{self.prefix}{index}").alias(name) for index, (name, _) in enumerate(self.outputs)
+        )
+        return scored.select(*map(by_name, self.kept), *values)
 
     def _value(self, frame: DataFrame, role: str | int) -> Column:
-        probabilities, prediction = column(f"{self.prefix}probability"), f"{self.prefix}prediction"
+        probabilities, prediction = by_name(f"{self.prefix}probability"), f"{self.prefix}prediction"
         if isinstance(role, int):
             return probabilities[role]
         if role == "model-id":
             return F.lit(self.version)
         if role != "confidence":
-            return column(self.prefix + role)
+            return by_name(self.prefix + role)
         if self.tree.threshold is None:
             return F.array_max(probabilities)
         kind = frame.schema[prediction].dataType
         classes = F.array(*(F.lit(value).cast(kind) for value in self.tree.classes))
-        return probabilities[F.call_function("array_position", classes, column(prediction)).cast("int") - 1]
+        return probabilities[F.call_function("array_position", classes, by_name(prediction)).cast("int") - 1]
 
 
 def _outputs(tree: Tree, settings: Settings) -> list[tuple[str, str | int]]:
@@ -97,14 +103,3 @@ def _probability_names(stem: str, tree: Tree) -> list[str]:
     if len(set(folded(names))) < len(names):  # Spark cannot tell "Yes" from "yes" in a name.
         return [f"{stem}_{position}_{as_text(value)}" for position, value in enumerate(tree.classes)]
     return names
-
-
-def _check_free(kept: list[str], outputs: list[str], stamped: list[str]) -> None:
-    taken = folded([*kept, *stamped])
-    for name in outputs:
-        if name.lower() in taken:
-            raise ID3Error(
-                f"The output would have two columns named {name!r}. Leave the input's out with --keep, or "
-                "rename ours with --prediction-col, --confidence-col, --reason-col and the like."
-            )
-        taken.append(name.lower())

@@ -17,7 +17,7 @@ from id3spark.core.model.tree import Tree
 from id3spark.lake.failures import reading_errors
 from id3spark.lake.publishing import check_apart
 from id3spark.lake.reading import SourceTable, read_table
-from id3spark.ml.classifier import train_on_table
+from id3spark.lake.training import train_on_table
 from id3spark.spark.evaluation import evaluate
 
 log = logging.getLogger("id3spark")

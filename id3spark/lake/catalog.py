@@ -10,9 +10,10 @@ from pyspark.errors import ParseException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from id3spark.core.data.names import quoted
 from id3spark.core.errors import ID3Error
 from id3spark.lake.files import list_files
-from id3spark.lake.names import literal_path, quoted
+from id3spark.lake.globs import literal_path
 
 _TIME_TRAVEL = {"versionasof", "timestampasof", "snapshot-id", "as-of-timestamp", "tag", "end-snapshot-id"}
 _HIVE_FORMATS = {

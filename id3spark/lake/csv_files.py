@@ -8,11 +8,12 @@ from pyspark.sql import Column, DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 from pyspark.sql.types import StringType, StructField, StructType
 
+from id3spark.core.data.names import folded, unused_name
 from id3spark.core.errors import ID3Error
 from id3spark.lake.csv_head import Head, read_head, wrong_encoding
 from id3spark.lake.files import EVERY_FILE, files_of
-from id3spark.lake.names import column, folded, unused_name
 from id3spark.lake.source import Source
+from id3spark.spark.columns import by_name
 
 # Spark reads this text, and an unquoted empty cell, as null. Its default would make "" null too.
 _NO_CELL = "\0\uffff"
@@ -59,15 +60,15 @@ def read_csv(
     ragged, file = unused_name("_ragged", names), unused_name("_file", names)
     options |= {"mode": "PERMISSIVE", "columnnameofcorruptrecord": ragged}
     scan = spark.read.options(**options).schema(_text_schema([*names, ragged])).csv(source.location)
-    cells = [column(name) for name in head.names]
-    is_blank = F.coalesce(*cells).isNull() & (F.lit(len(cells) == 1) | _is_blank(column(ragged)))
+    cells = [by_name(name) for name in head.names]
+    is_blank = F.coalesce(*cells).isNull() & (F.lit(len(cells) == 1) | _is_blank(by_name(ragged)))
     rows = scan.withColumn(file, F.input_file_name()).where(~is_blank)
     if source.skip_rows:
         rows = _below_title(rows, file, head, source.header)
     _check_rows(
-        rows, column(file), column(ragged), head, lines.has_odd_quotes and options["escape"] == head.quote
+        rows, by_name(file), by_name(ragged), head, lines.has_odd_quotes and options["escape"] == head.quote
     )
-    return rows.select(*map(column, names))
+    return rows.select(*map(by_name, names))
 
 
 def _text_schema(names: Sequence[str]) -> StructType:
@@ -113,7 +114,7 @@ def _below_title(rows: DataFrame, file: str, head: Head, has_header: bool) -> Da
         place, F.row_number().over(Window.partitionBy(file).orderBy(place)) - head.title_rows
     )
     if has_header:
-        header = F.array(*(F.trim(column(name)) for name in head.names))
+        header = F.array(*(F.trim(by_name(name)) for name in head.names))
         differs = ~header.eqNullSafe(F.array(*map(F.lit, head.names)))
         if other := numbered.where((F.col(place) == 1) & differs).select(file).first():
             raise ID3Error(
@@ -124,7 +125,7 @@ def _below_title(rows: DataFrame, file: str, head: Head, has_header: bool) -> Da
 
 
 def _check_rows(rows: DataFrame, file: Column, ragged: Column, head: Head, has_odd_quotes: bool) -> None:
-    cells = [column(name) for name in head.names]
+    cells = [by_name(name) for name in head.names]
     # Java decodes a bad byte as this mark. UTF-8, where the mark may be meant, has been checked exactly.
     is_invalid = F.concat_ws("", *cells).contains("\ufffd") & F.lit(head.encoding != "utf-8")
     # A quote left open in the last column takes the rest of the file, and the row still has all its cells.

@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import clevercsv
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
+from id3spark.core.data.names import folded
 from id3spark.core.errors import ID3Error
-from id3spark.lake.names import folded, literal_path
+from id3spark.lake.globs import literal_path
 from id3spark.lake.source import Source
 
 _SAMPLE_LINES = 60
@@ -101,6 +101,8 @@ def _first_lines(spark: SparkSession, file: str, encoding: str, count: int) -> l
 
 
 def _find_delimiter(lines: list[str]) -> str:
+    import clevercsv  # Slow to import, and other formats do without.
+
     # Spaces only below the first line are the cells' own, as in one column of towns.
     candidates = [*_DELIMITERS, " "] if " " in lines[0] else _DELIMITERS
     dialect = clevercsv.Detector().detect("".join(lines), delimiters=candidates)

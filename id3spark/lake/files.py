@@ -11,7 +11,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from id3spark.core.errors import ID3Error
 from id3spark.lake.failures import CHANGED, RUN_AGAIN, reading_errors
-from id3spark.lake.names import is_glob, literal_path
+from id3spark.lake.globs import is_glob, literal_path
 
 # What shows that a log, and not the listing, says which files of a folder count.
 LOGS = {"delta": "_delta_log", "iceberg": "metadata/*.metadata.json", "stream": "_spark_metadata"}

@@ -7,13 +7,15 @@ from collections.abc import Callable, Mapping, Sequence
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import ArrayType, BinaryType, IntegralType, MapType, StructType
 
+from id3spark.core.data.names import folded
 from id3spark.core.errors import ID3Error, some
 from id3spark.lake import rows
 from id3spark.lake.catalog import Table
 from id3spark.lake.files import files_of, format_of, partition_of
-from id3spark.lake.names import column, folded, literal_path
+from id3spark.lake.globs import literal_path
 from id3spark.lake.stage import Folder
 from id3spark.lake.target import Target
+from id3spark.spark.columns import by_name
 
 _CSV_OPTIONS = {
     "header": "true",
@@ -100,7 +102,7 @@ class FolderSink:
             # The folders must be spelled as the table's are, whatever case the rows' columns have.
             spelled = {field.lower(): field for field in fields}
             named = frame.select(
-                *(column(name).alias(spelled.get(name.lower(), name)) for name in frame.columns)
+                *(by_name(name).alias(spelled.get(name.lower(), name)) for name in frame.columns)
             )
             named.write.format(self.format).options(**self._options()).partitionBy(*fields).save(stage)
             self.folder.system.delete(f"{stage}/_SUCCESS")

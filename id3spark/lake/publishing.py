@@ -6,18 +6,17 @@ from fnmatch import fnmatchcase
 
 from pyspark.sql import DataFrame, SparkSession
 
+from id3spark.core.data.names import folded
 from id3spark.core.errors import ID3Error, some
 from id3spark.lake import catalog, rows
 from id3spark.lake.failures import reading_errors
 from id3spark.lake.files import LOGS, files_of, table_roots
 from id3spark.lake.folder_sink import FolderSink
+from id3spark.lake.globs import is_glob, literal_path
 from id3spark.lake.hadoop import FileSystem, qualified
-from id3spark.lake.names import folded, is_glob, literal_path
 from id3spark.lake.source import TRANSACTIONAL_FORMATS, table_name
 from id3spark.lake.target import Target
 from id3spark.lake.transactional_sink import TransactionalSink
-
-__all__ = ["check_apart", "check_target", "publish", "qualified"]
 
 _Sink = FolderSink | TransactionalSink
 

@@ -7,17 +7,15 @@ from dataclasses import dataclass, replace
 from pyspark.errors import AnalysisException, ParseException
 from pyspark.sql import DataFrame, SparkSession
 
+from id3spark.core.data.names import folded
 from id3spark.core.errors import ID3Error, some
 from id3spark.lake import catalog
 from id3spark.lake.csv_files import read_csv
 from id3spark.lake.failures import reading_errors
 from id3spark.lake.files import EVERY_FILE, files_of, find_log, format_of, list_files, partition_of, watch
-from id3spark.lake.names import folded
 from id3spark.lake.source import FILE_FORMATS, TRANSACTIONAL_FORMATS, Source, table_name
 from id3spark.lake.text_types import where_typed, with_types
 from id3spark.spark.failures import first_line
-
-__all__ = ["SourceTable", "read_table", "reading_errors", "typed"]
 
 
 @dataclass(frozen=True)

@@ -8,18 +8,19 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
+from id3spark.core.data.names import folded
 from id3spark.core.errors import ID3Error, some, suggestion
-from id3spark.lake.names import column, folded
 from id3spark.lake.target import Target
+from id3spark.spark.columns import by_name
 
 
 def stamped(frame: DataFrame, stamp: Mapping[str, str]) -> DataFrame:
     """Give every row the stamp's values. A column that the rows already have must agree with it."""
     for name, value in stamp.items():
         if name.lower() in folded(frame.columns):
-            own = frame.select(column(name))
+            own = frame.select(by_name(name))
             if other := own.where(
-                ~column(name).eqNullSafe(F.lit(value).cast(own.schema[0].dataType))
+                ~by_name(name).eqNullSafe(F.lit(value).cast(own.schema[0].dataType))
             ).first():
                 raise ID3Error(
                     f"--partition {name}={value} would overwrite the rows' own {name} of {other[0]}. "
@@ -65,7 +66,7 @@ def fitted(frame: DataFrame, target: Target, schema: StructType) -> DataFrame:
                 f"Column {field.name!r} is {field.dataType.simpleString()} in {target.location} and {kind} "
                 "in this run. Write the same types, or choose another output."
             )
-    return frame.select(*(column(name).alias(name) for name in schema.names))
+    return frame.select(*(by_name(name).alias(name) for name in schema.names))
 
 
 def stamp_values(frame: DataFrame, target: Target, schema: StructType) -> dict[str, Column]:
@@ -84,7 +85,7 @@ def stamp_values(frame: DataFrame, target: Target, schema: StructType) -> dict[s
 def batch_id(frame: DataFrame) -> str:
     """A name for these rows that does not depend on their order, by which a repeated append is known."""
     # JSON tells a null in one column from a null in the next, which hashing the columns does not.
-    row_hash = F.xxhash64(F.to_json(F.struct(*map(column, frame.columns)))).cast("decimal(38,0)")
+    row_hash = F.xxhash64(F.to_json(F.struct(*map(by_name, frame.columns)))).cast("decimal(38,0)")
     count, total = frame.agg(F.count("*"), F.sum(row_hash)).collect()[0]
     return "batch-" + hashlib.sha256(f"{count} {total}".encode()).hexdigest()[:20]
 

@@ -19,8 +19,8 @@ from pyspark.sql import SparkSession
 
 from id3spark.core.errors import ID3Error
 from id3spark.lake.files import list_files
+from id3spark.lake.globs import literal_path
 from id3spark.lake.hadoop import FileSystem
-from id3spark.lake.names import literal_path
 
 
 def _join(folder: str, relative: str) -> str:

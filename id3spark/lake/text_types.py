@@ -8,8 +8,9 @@ from enum import IntFlag, auto
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from id3spark.core.data.names import unused_name
 from id3spark.core.errors import ID3Error
-from id3spark.lake.names import column, unused_name
+from id3spark.spark.columns import by_name
 
 
 class Spelling(IntFlag):
@@ -81,7 +82,7 @@ def _spelling() -> Column:
 
 def _cells(frame: DataFrame, names: Sequence[str]) -> DataFrame:
     # One row a cell keeps the plan the same size for any number of columns.
-    cells = frame.select(F.posexplode(F.array(*map(column, names))).alias("place", "cell"))
+    cells = frame.select(F.posexplode(F.array(*map(by_name, names))).alias("place", "cell"))
     return cells.where(F.col("cell") != "").withColumn("spelling", _spelling())
 
 
@@ -141,7 +142,7 @@ def _refuse_near_miss(frame: DataFrame, name: str, cells: Counter[Spelling], oth
     clean = values & ~Spelling.TEXT
     nearly_all = cells[Spelling.TEXT] <= (1 - _NEARLY_ALL) * (cells.total() - cells[Spelling.MARKER])
     if clean and clean != found and _type(clean) and nearly_all:
-        if clean == Spelling.WHOLE and frame.select(column(name)).distinct().count() <= _FEW_VALUES:
+        if clean == Spelling.WHOLE and frame.select(by_name(name)).distinct().count() <= _FEW_VALUES:
             return
         odd = example(Spelling.TEXT if Spelling.TEXT in found else Spelling.MARKER)
         raise ID3Error(
@@ -151,7 +152,7 @@ def _refuse_near_miss(frame: DataFrame, name: str, cells: Counter[Spelling], oth
 
 
 def _cast(name: str, type: str | None) -> Column:
-    return F.when(column(name) != "", column(name)).cast(type).alias(name) if type else column(name)
+    return F.when(by_name(name) != "", by_name(name)).cast(type).alias(name) if type else by_name(name)
 
 
 def with_types(frame: DataFrame, names: Sequence[str]) -> DataFrame:
@@ -179,7 +180,7 @@ def for_condition(frame: DataFrame, condition: str) -> tuple[DataFrame, str]:
     text = unused_name("_text", frame.columns)
     both = frame.select(
         *(_cast(name, types.get(name)) for name in frame.columns),
-        F.struct(*map(column, frame.columns)).alias(text),
+        F.struct(*map(by_name, frame.columns)).alias(text),
     )
     return both, text
 

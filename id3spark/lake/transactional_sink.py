@@ -9,8 +9,9 @@ from pyspark.sql import functions as F
 
 from id3spark.lake import rows
 from id3spark.lake.catalog import Table, iceberg_metadata
-from id3spark.lake.names import column, literal_path
+from id3spark.lake.globs import literal_path
 from id3spark.lake.target import Target
+from id3spark.spark.columns import by_name
 
 _BATCH_OPTIONS = {"delta": "userMetadata", "iceberg": "snapshot-property.id3spark-batch"}
 # After any other operation, the rows of an earlier append may be gone.
@@ -53,7 +54,9 @@ class TransactionalSink:
             writer.overwrite(F.lit(True))
         elif target.replaces_stamp(self.partition_fields):
             stamp = rows.stamp_values(frame, target, schema)
-            writer.overwrite(reduce(Column.__and__, (column(name) == value for name, value in stamp.items())))
+            writer.overwrite(
+                reduce(Column.__and__, (by_name(name) == value for name, value in stamp.items()))
+            )
         elif batch is None:
             writer.overwritePartitions()
         elif batch in self._standing_batches():
@@ -63,7 +66,7 @@ class TransactionalSink:
 
     def _partitions(self, frame: DataFrame) -> DataFrame:
         if set(self.partition_fields) <= set(frame.columns):
-            return frame.select(*map(column, self.partition_fields))
+            return frame.select(*map(by_name, self.partition_fields))
         # Iceberg partitioned by a function of a column, such as days(ts).
         return iceberg_metadata(self.spark, self.table.name, "partitions").select("partition.*")
 

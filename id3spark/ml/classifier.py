@@ -1,19 +1,16 @@
 """The estimator."""
 
 import os
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from pyspark.ml import Estimator
 from pyspark.sql import DataFrame
 
-from id3spark.core.data.names import ColumnNames
 from id3spark.core.errors import ID3Error
-from id3spark.core.model.tree import Tree
 from id3spark.core.params import Params
-from id3spark.lake.failures import reading_errors
-from id3spark.lake.reading import SourceTable, read_table, typed
+from id3spark.lake.reading import read_table
 from id3spark.lake.source import Source
+from id3spark.lake.training import train_on_table
 from id3spark.ml.model import ID3ClassificationModel
 from id3spark.ml.params import with_params
 from id3spark.ml.persistence import SavedAsParams
@@ -44,22 +41,3 @@ class ID3Classifier(SavedAsParams, Estimator[ID3ClassificationModel]):
             raise ID3Error("fit takes a Spark DataFrame or a path. For pandas or Arrow, use fit_local.")
         # As in Spark, the model shares the uid, so that this estimator's params can override the model's.
         return ID3ClassificationModel(tree)._resetUid(self.uid)
-
-
-def train_on_table(table: SourceTable, given: Mapping[str, Any]) -> Tree:
-    """Train on a table of the lake, with these params."""
-    params = Params.of(given)
-    with reading_errors():
-        frame = typed(table, keep_text=_untyped(table.frame.columns, params))
-        partitions = dict.fromkeys(table.partition_columns, "it is a partition column; name it to test it")
-        tree = train_on_spark(frame, given, partitions, table.is_bare_parquet)
-        table.check_unchanged()
-    return tree
-
-
-def _untyped(names: list[str], params: Params) -> list[str]:
-    """The columns of a CSV file that stay text: pinned categories, and those that training does not read."""
-    wanted = names if params.featureCols is None else params.featureCols
-    unwanted = [*(params.excludeCols or ()), *(params.categoricalCols or ())]
-    read = ColumnNames([*wanted, params.labelCol, params.weightCol or ""])
-    return [name for name in names if name not in read] + unwanted

@@ -7,6 +7,7 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import CharType, NullType, StringType, StructField, VarcharType
 
+from id3spark.core.data.names import quoted
 from id3spark.core.data.values import named_type
 
 _TEXT = (StringType, CharType, VarcharType, NullType)
@@ -28,9 +29,9 @@ def fields_at(frame: DataFrame, positions: Sequence[int]) -> list[StructField]:
     return [fields[position] for position in positions]
 
 
-def named(name: str) -> Column:
+def by_name(name: str) -> Column:
     """The column of exactly this name, whatever characters it holds."""
-    return F.col("`" + name.replace("`", "``") + "`")
+    return F.col(quoted(name))
 
 
 def comparable(frame: DataFrame, positions: Sequence[int]) -> tuple[DataFrame, list[Column]]:
@@ -43,7 +44,7 @@ def comparable(frame: DataFrame, positions: Sequence[int]) -> tuple[DataFrame, l
     if len({name.casefold() for name in names}) < len(names):
         names = [f"_id3_input{position}" for position in range(len(names))]
         frame = frame.toDF(*names)
-    return frame, [_plain_text(named(names[position]), fields[position]) for position in positions]
+    return frame, [_plain_text(by_name(names[position]), fields[position]) for position in positions]
 
 
 def _plain_text(column: Column, field: StructField) -> Column:

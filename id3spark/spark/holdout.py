@@ -1,13 +1,11 @@
 """Choosing the rows that training does not see."""
 
-from itertools import count
-
 from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 from pyspark.sql.types import BooleanType, StructField
 
-from id3spark.core.data.names import ColumnNames
+from id3spark.core.data.names import unused_name
 from id3spark.core.errors import ID3Error, some
 from id3spark.spark.columns import arrow_type, comparable
 from id3spark.spark.failures import first_line
@@ -23,8 +21,7 @@ def with_holdout(
     Give either the `share` of rows, which are then chosen by their content and so are the same in any order
     and partitioning, or `where`, a Spark SQL condition.
     """
-    taken = ColumnNames(frame.columns)
-    name = next(name for number in count() if (name := f"_id3_held_out{number or ''}") not in taken)
+    name = unused_name("_id3_held_out", frame.columns)
     if where is not None and share is None:
         return _by_condition(frame, where, name), name
     if share is None or where is not None:

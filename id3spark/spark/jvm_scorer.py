@@ -96,7 +96,8 @@ def _steps(tree: Tree, width: int) -> Column:
 
 def _slot(columns: list[Column], tree: Tree, table: TreeTable, group: list[int], state: Column) -> Column:
     """Which of its test's slots a row takes, at a test of a feature in this group."""
-    feature, members = tree.features[group[0]], [columns[index] for index in group]
+    feature = tree.features[group[0]]
+    members = [F.lower(columns[i]) if tree.features[i].ignores_case else columns[i] for i in group]
     operand = state.bitwiseAND((1 << table.operand_bits) - 1).cast("int")
     if feature.type == pa.string():
         value = F.elt(operand + 1, *members)  # It takes only text, and makes less code.
@@ -107,7 +108,7 @@ def _slot(columns: list[Column], tree: Tree, table: TreeTable, group: list[int],
     if feature.ordered:
         thresholds = _constant(pa.concat_arrays([cuts_of(tree.features[index]) for index in group]))
         return F.coalesce((value > thresholds[operand]).cast("int"), F.lit(IS_NULL))  # AT_MOST is 0, ABOVE 1.
-    lists = [tree.features[index].values.take(commonest_first(tree, index)) for index in group]
+    lists = [tree.features[index].compared.take(commonest_first(tree, index)) for index in group]
     # From 1, and 0 for a value that is absent.
     position = F.call_function("array_position", F.array(*map(_constant, lists))[operand], value).cast("int")
     return F.coalesce(position, _constant(pa.array([len(of) + 1 for of in lists], pa.int32()))[operand])

@@ -15,7 +15,11 @@ def score(frame: DataFrame, tree: Tree, outputs: dict[str, str]) -> DataFrame:
     """Every row and column of the frame, and the outputs: a column name for each role."""
     fields = frame.schema.fields
     names = [field.name for field in fields]
-    ColumnNames(names).check_free(outputs.values())
+    if clash := ColumnNames(names).first_clash(outputs.values()):
+        raise ID3Error(
+            f"The output column {clash!r} exists already. Drop or rename it, or give the output "
+            "another name (predictionCol, probabilityCol, leafCol, reasonCol, unseenCol)."
+        )
     positions = tree.find_columns(names)
     kinds = [arrow_type(fields[position]) for position in positions]
     for feature, kind in zip(tree.features, kinds, strict=True):

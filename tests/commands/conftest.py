@@ -2,7 +2,6 @@ import json
 import os
 import re
 import shlex
-import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,15 +29,6 @@ class Result:
         assert "Traceback" not in self.err
         assert self.err.splitlines()[-1].startswith("id3spark: ")
         return self.err.splitlines()[-1]
-
-
-@pytest.fixture
-def here(tmp_path, monkeypatch):
-    """A working directory with copies of conf/ and examples/."""
-    for name in ("conf", "examples"):
-        shutil.copytree(ROOT / name, tmp_path / name)
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
 
 
 @pytest.fixture

@@ -4,7 +4,8 @@ import json
 import pytest
 
 from id3spark.core.errors import ID3Error
-from id3spark.lake.reading import read_table, reading_errors
+from id3spark.lake.failures import reading_errors
+from id3spark.lake.reading import read_table
 from id3spark.lake.source import Source
 
 CLEAN = "town,code,play\nNew York,007,yes\nKöln,,no\n"

@@ -4,7 +4,8 @@ import pyarrow.dataset
 import pytest
 
 from id3spark.core.errors import ID3Error
-from id3spark.lake.publishing import check_target, publish, qualified
+from id3spark.lake.hadoop import qualified
+from id3spark.lake.publishing import check_target, publish
 from id3spark.lake.reading import read_table
 from id3spark.lake.source import Source
 from id3spark.lake.target import Target

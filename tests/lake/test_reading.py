@@ -4,7 +4,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from id3spark.core.errors import ID3Error
-from id3spark.lake.reading import read_table, reading_errors, typed
+from id3spark.lake.failures import reading_errors
+from id3spark.lake.reading import read_table, typed
 from id3spark.lake.source import Source
 
 

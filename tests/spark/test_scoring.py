@@ -178,3 +178,13 @@ def test_bytes_that_are_not_utf8_are_an_unseen_value(spark, scorer):
         (0, "x"),
         (1, None),
     ]
+
+
+def test_true_and_false_as_text_match_in_any_case(frame_of, scorer):
+    words = {"windy": ["False", "True", "True", "True"], "word": ["true", "true", "TRUE", "TRUE"]}
+    tree = fit_local(pa.table({**words, "label": [0, 1, 2, 2]}), pruning="none")
+    fresh = pa.table({"windy": ["FALSE", "TRUE", "true"], "word": ["true", "true", "TRUE"]})
+    scored = (
+        ID3ClassificationModel(tree).transform(frame_of(fresh)).select("prediction", F.expr(tree.to_sql()))
+    )
+    assert [tuple(row) for row in scored.collect()] == [(0, 0), (1, 1), (2, 2)]

@@ -56,6 +56,17 @@ class Feature:
     def python_values(self) -> list[Any]:
         return as_python(self.values)
 
+    @cached_property
+    def ignores_case(self) -> bool:
+        """Whether the values are true and false as text, which each spreadsheet spells in its own way."""
+        words = sorted(map(str.lower, self.values[:3].to_pylist())) if self.type == pa.string() else []
+        return words in (["false"], ["true"], ["false", "true"])
+
+    @cached_property
+    def compared(self) -> pa.Array:
+        """The values as a row's is compared with them."""
+        return pc.ascii_lower(self.values) if self.ignores_case else self.values
+
     def check_readable(self, found: pa.DataType) -> None:
         """Refuse, from its type alone, a column that cannot be compared with this feature."""
         kind = canonical_type(found)
@@ -84,7 +95,9 @@ class Feature:
         return smallest_unsigned(self.unseen_code + 1)
 
     def _codes(self, column: pa.Array) -> Array:
-        if column.type == self.type:
+        if column.type == self.type and self.ignores_case:
+            codes = self._positions(pc.ascii_lower(column), self.compared)
+        elif column.type == self.type:
             codes = self._ranks(column) if self.ordered else self._positions(column, self.values)
         elif self.type == pa.string():
             codes = self._positions(column, self._text_values_as(column.type))

@@ -27,13 +27,29 @@ class ColumnNames:
             raise ID3Error(f"The table has {len(found)} columns named {name!r}. Rename or drop all but one.")
         return found[0]
 
-    def check_free(self, outputs: Iterable[str]) -> None:
-        """Refuse output columns that would replace an input column or each other."""
+    def first_clash(self, outputs: Iterable[str]) -> str | None:
+        """The first of these new columns that would replace one of the table's, or an earlier one."""
         taken = set(self._positions)
         for name in outputs:
             if name.casefold() in taken:
-                raise ID3Error(
-                    f"The output column {name!r} exists already. Drop or rename it, or give the output "
-                    "another name (predictionCol, probabilityCol, leafCol, reasonCol, unseenCol)."
-                )
+                return name
             taken.add(name.casefold())
+        return None
+
+
+def folded(names: Iterable[str]) -> list[str]:
+    """Column names as Spark compares them."""
+    return [name.lower() for name in names]
+
+
+def unused_name(stem: str, taken: Iterable[str]) -> str:
+    """A name for a working column that none of the user's has."""
+    names = folded(taken)
+    while stem in names:
+        stem += "_"
+    return stem
+
+
+def quoted(name: str) -> str:
+    """One Spark identifier, whatever dots or backticks it holds."""
+    return "`" + name.replace("`", "``") + "`"

@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from id3spark.core.data.names import quoted
 from id3spark.core.data.values import INSTANT, WALL_CLOCK, as_text, type_name
 
 _CONTROL = "\x00-\x1f\x7f-\x9f\u2028\u2029"
@@ -48,14 +49,13 @@ def _spark_string(text: str) -> str:
 
 
 def _spark_name(name: str) -> str:
-    quoted = "`" + name.replace("`", "``") + "`"
-    return f"IDENTIFIER({_spark_string(quoted)})" if "${" in name else quoted
+    return f"IDENTIFIER({_spark_string(quoted(name))})" if "${" in name else quoted(name)
 
 
 def _duckdb_string(text: str) -> str:
-    quoted = "'" + text.replace("'", "''") + "'"
-    joined = re.sub(f"[{_CONTROL}]", lambda found: f"' || chr({ord(found[0])}) || '", quoted)
-    return quoted if joined == quoted else f"({joined})"
+    literal = "'" + text.replace("'", "''") + "'"
+    joined = re.sub(f"[{_CONTROL}]", lambda found: f"' || chr({ord(found[0])}) || '", literal)
+    return literal if joined == literal else f"({joined})"
 
 
 def _duckdb_name(name: str) -> str:

@@ -80,6 +80,8 @@ def _test(condition: Condition, dialect: Dialect) -> str:
         options.append(f"{column} = 0")
     if values:
         compared = dialect.exact_text.format(column) if kind == pa.string() else column
+        if condition.feature.ignores_case:
+            compared, values = f"lower({compared})", [value.lower() for value in values]
         listed = ", ".join(dialect.literal(value, kind) for value in values)
         options.append(f"{compared} = {listed}" if len(values) == 1 else f"{compared} IN ({listed})")
     if None in condition.values:

@@ -188,9 +188,11 @@ def test_a_tree_past_max_nodes_is_refused():
 def test_the_last_digit_of_a_logarithm_does_not_change_the_model(monkeypatch):
     rng = np.random.default_rng(0)
     x = rng.integers(0, 12, (3, ROWS))
-    odds = rng.normal(0, 0.3, (12, 12, 12))[tuple(x)]
+    odds = rng.normal(0, 0.2, (12, 12, 12))[tuple(x)]
     table = pa.table({**dict(zip("abc", x.astype(str), strict=True)), "label": rng.normal(odds) > 0})
     before = fit_local(table)
     gammaln = measures.gammaln
-    monkeypatch.setattr(measures, "gammaln", lambda x: np.nextafter(gammaln(x), np.inf) * (1 + 2e-16))
+    monkeypatch.setattr(
+        measures, "gammaln", lambda x: gammaln(x) * (1 + rng.choice([-4e-16, 4e-16], np.shape(x)))
+    )
     assert fit_local(table).id == before.id
