@@ -10,8 +10,22 @@ if TYPE_CHECKING:
     from id3spark.ml.classifier import ID3Classifier
     from id3spark.ml.evaluator import ID3Evaluator
     from id3spark.ml.model import ID3ClassificationModel
+    from id3spark.spark.evaluation import compare, evaluate
+    from id3spark.spark.holdout import with_holdout
+    from id3spark.spark.monitoring import scoring_report
 
-__all__ = ["ID3ClassificationModel", "ID3Classifier", "ID3Error", "ID3Evaluator", "Tree", "fit_local"]
+__all__ = [
+    "ID3ClassificationModel",
+    "ID3Classifier",
+    "ID3Error",
+    "ID3Evaluator",
+    "Tree",
+    "compare",
+    "evaluate",
+    "fit_local",
+    "scoring_report",
+    "with_holdout",
+]
 
 # Imported on first use, so that `Tree` and `fit_local` work without loading pyspark.
 _MODULES = {
@@ -21,6 +35,10 @@ _MODULES = {
     "ID3Classifier": "ml.classifier",
     "ID3Evaluator": "ml.evaluator",
     "ID3ClassificationModel": "ml.model",
+    "evaluate": "spark.evaluation",
+    "compare": "spark.evaluation",
+    "with_holdout": "spark.holdout",
+    "scoring_report": "spark.monitoring",
 }
 
 

@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 from id3spark.core.errors import ID3Error
 from id3spark.lake.reading import SourceTable
 from id3spark.lake.text_types import for_condition
-from id3spark.spark.blocks import cached
+from id3spark.spark.caching import cached
 from id3spark.spark.holdout import with_holdout
 
 

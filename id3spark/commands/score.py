@@ -11,7 +11,7 @@ from id3spark.core.model.folder import split_version
 from id3spark.lake.failures import reading_errors
 from id3spark.lake.publishing import check_target, publish
 from id3spark.lake.reading import read_table
-from id3spark.spark.blocks import cached
+from id3spark.spark.caching import cached
 from id3spark.spark.monitoring import scoring_report
 
 log = logging.getLogger("id3spark")

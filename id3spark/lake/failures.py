@@ -8,6 +8,7 @@ from id3spark.core.errors import ID3Error, errors_from_tasks
 
 CHANGED = "The input changed while it was being read"
 RUN_AGAIN = "Run again once its writer has finished."
+_REFUSED = "The file system refused: {0}. Check the path and the access to it."
 
 # Searched in order in the error's text, which is all that classic Spark and Spark Connect have in common.
 _MESSAGES = {
@@ -68,9 +69,9 @@ _MESSAGES = {
     ),
     r"Unexpected end of (?:input|ZLIB input) stream": "A compressed input file is cut short. Copy it again.",
     r"[Cc]odec \[?(\S+?)\]? is not available": "Spark has no compression {0}. Check the option.",
-    r"(?:AccessDenied|AccessControl|UnknownStore)Exception[:)] (.+)|(Mkdirs failed to create \S+)": (
-        "The file system refused: {0}{1}. Check the path and the access to it."
-    ),
+    r"(?:AccessDenied|AccessControl|UnknownStore|ParentNotDirectory)Exception[:)] (.+)": _REFUSED,
+    r"(Mkdirs failed to create \S+)": _REFUSED,
+    r"Exception: (.* \((?:Permission denied|Read-only file system)\))": _REFUSED,
 }
 
 

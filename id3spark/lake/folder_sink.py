@@ -9,7 +9,7 @@ from pyspark.sql.types import ArrayType, BinaryType, IntegralType, MapType, Stru
 
 from id3spark.core.data.names import folded
 from id3spark.core.errors import ID3Error, some
-from id3spark.lake import rows
+from id3spark.lake import sink_rows
 from id3spark.lake.catalog import Table
 from id3spark.lake.files import files_of, format_of, partition_of
 from id3spark.lake.globs import literal_path
@@ -22,11 +22,6 @@ _CSV_OPTIONS = {
     "escape": '"',
     "ignoreleadingwhitespace": "false",
     "ignoretrailingwhitespace": "false",
-}
-# Spark's default drops microseconds from text formats.
-_TIME_OPTIONS = {
-    "timestampformat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX",
-    "timestampntzformat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSS",
 }
 _LEFT_BY_WRITERS = re.compile(
     r"_SUCCESS|_temporary|_(common_)?metadata|_(started|committed)_.*|_.*=.*|.*\.crc"
@@ -94,9 +89,9 @@ class FolderSink:
         """Stage the rows, call `check`, and swap them in."""
         target = self.target
         fields = self.partition_fields or target.partition_columns
-        rows.check_partition_columns(frame, fields)
+        sink_rows.check_partition_columns(frame, fields)
         if self.table:
-            frame = rows.fitted(frame, target, self.spark.table(self.table.name).schema)
+            frame = sink_rows.fitted(frame, target, self.spark.table(self.table.name).schema)
         self._check_format_holds(frame)
         with self.folder.staging(target.partition) as stage:
             # The folders must be spelled as the table's are, whatever case the rows' columns have.
@@ -114,7 +109,7 @@ class FolderSink:
                     self._columns(f"{self.folder.uri}/{kept[-1]}"),
                     self._columns(f"{stage}/{staged[0]}"),
                 )
-                rows.check_same_columns(target, new, old)
+                sink_rows.check_same_columns(target, new, old)
             added = self._appended(frame, staged) if target.mode == "append" else {f: f for f in staged}
             check()
             self.folder.swap(stage, added, replaced)
@@ -126,7 +121,7 @@ class FolderSink:
             self.spark.catalog.refreshTable(self.table.name)
 
     def _options(self) -> dict[str, str]:
-        options = dict(_TIME_OPTIONS)
+        options = dict(sink_rows.EXACT_TIMES)
         if self.format == "csv":
             options |= _CSV_OPTIONS
             if ".tsv" in os.path.basename(self.folder.uri):
@@ -161,7 +156,7 @@ class FolderSink:
         existing = {os.path.dirname(file) for file in self.files}
         if self.target.replaces_all:
             if erased := existing - produced - {""}:
-                raise rows.would_erase(self.target, min(erased))
+                raise sink_rows.would_erase(self.target, min(erased))
             return [""]
         if self.target.mode == "append":
             return []
@@ -189,16 +184,16 @@ class FolderSink:
         """The stamp as Spark spells it: in a table whose month is a number, 01 is the folder month=1."""
         if not self.table:
             return self.target.partition
-        values = rows.stamp_values(frame, self.target, frame.schema)
+        values = sink_rows.stamp_values(frame, self.target, frame.schema)
         spelled = self.spark.range(1).select(*(value.cast("string") for value in values.values()))
         return dict(zip(values, spelled.collect()[0], strict=True))
 
     def _appended(self, frame: DataFrame, staged: Sequence[str]) -> dict[str, str]:
         """Name the files after their rows, and leave out the partitions that have those files already."""
-        batch = rows.batch_id(frame)
+        batch = sink_rows.batch_id(frame)
         done = {os.path.dirname(file) for file in self.files if os.path.basename(file).startswith(batch)}
         if done:
-            rows.report_repeat(self.target)
+            sink_rows.report_repeat(self.target)
         places = {file: os.path.split(file) for file in staged}
         return {
             file: os.path.join(folder, f"{batch}-{name}")

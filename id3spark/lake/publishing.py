@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from id3spark.core.data.names import folded
 from id3spark.core.errors import ID3Error, some
-from id3spark.lake import catalog, rows
+from id3spark.lake import catalog, sink_rows
 from id3spark.lake.failures import reading_errors
 from id3spark.lake.files import LOGS, files_of, table_roots
 from id3spark.lake.folder_sink import FolderSink
@@ -58,7 +58,7 @@ def publish(frame: DataFrame, target: Target, check: Callable[[], None] = lambda
                 f"There are no rows to write to {target.location}. "
                 "Check the input and --where, or pass --allow-empty."
             )
-        stamped = rows.stamped(frame, target.partition)
+        stamped = sink_rows.stamped(frame, target.partition)
         if sink is None:
             check()
             _create(stamped, target).write(stamped, lambda: None)
@@ -158,7 +158,7 @@ def _open_checked(spark: SparkSession, target: Target) -> _Sink | None:
     if isinstance(sink, FolderSink):
         sink.check()
     if target.replaces_all and fields and not target.partition_by and not sink.is_empty:
-        raise rows.would_erase(target, sink.some_partition())
+        raise sink_rows.would_erase(target, sink.some_partition())
     is_leading = set(folded(target.partition)) == set(folded(fields[: len(target.partition)]))
     is_known = set(folded(target.partition)) <= set(folded(fields))
     if target.replaces_stamp(fields) and is_known and not is_leading and not sink.is_empty:
@@ -178,7 +178,7 @@ def _open_checked(spark: SparkSession, target: Target) -> _Sink | None:
 
 def _create(frame: DataFrame, target: Target) -> _Sink:
     """Create a table without rows, which then get in as they would into any other."""
-    rows.check_partition_columns(frame, target.partition_columns)
+    sink_rows.check_partition_columns(frame, target.partition_columns)
     name = table_name(target.location)
     writer = frame.limit(0).write.format(target.format or "parquet").options(**target.options)
     if target.partition_columns:

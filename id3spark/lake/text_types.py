@@ -71,7 +71,7 @@ def _spelling() -> Column:
         (Spelling.FRACTION, like(r"[-+]?(\d++\.?\d*|\.\d+)([eE][-+]?\d+)?")),
         (Spelling.DATE, like(_DAY) & parses("date")),
         (Spelling.WALL_CLOCK, like(_DAY + _TIME) & parses("timestamp_ntz")),
-        (Spelling.INSTANT, like(_DAY + _TIME + _OFFSET) & parses("timestamp")),
+        (Spelling.INSTANT, like(_DAY + _TIME + _OFFSET) & parses("timestamp_ltz")),
         (Spelling.NOT_FINITE, like(_NOT_FINITE)),
         (Spelling.MARKER, like(_MARKER)),
         (Spelling.COMMA, like(r"[-+]?(\d+,\d+|\d{1,3}([.' \xa0\u202f]\d{3})+,\d+|\d{1,3}(,\d{3})+(\.\d+)?)")),
@@ -111,7 +111,7 @@ def _type(found: Spelling) -> str | None:
         return "double"
     if found in Spelling.DATE | Spelling.WALL_CLOCK:
         return "date" if found == Spelling.DATE else "timestamp_ntz"
-    return "timestamp" if found == Spelling.INSTANT else None
+    return "timestamp_ltz" if found == Spelling.INSTANT else None
 
 
 def _refuse_near_miss(frame: DataFrame, name: str, cells: Counter[Spelling], otherwise: str) -> None:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from pyspark.sql import Column, DataFrame, Row, SparkSession
 from pyspark.sql import functions as F
 
-from id3spark.lake import rows
+from id3spark.lake import sink_rows
 from id3spark.lake.catalog import Table, iceberg_metadata
 from id3spark.lake.globs import literal_path
 from id3spark.lake.target import Target
@@ -40,27 +40,27 @@ class TransactionalSink:
     def write(self, frame: DataFrame, check: Callable[[], None]) -> None:
         """Call `check`, then write the rows in one commit."""
         target, schema = self.target, self.existing.schema
-        frame = rows.fitted(frame, target, schema)
+        frame = sink_rows.fitted(frame, target, schema)
         if target.replaces_all and self.partition_fields:
             erased = self._partitions(self.existing)
             if set(self.partition_fields) <= set(frame.columns):
                 erased = erased.subtract(self._partitions(frame))
             if partition := erased.first():
-                raise rows.would_erase(target, _spelled(partition))
+                raise sink_rows.would_erase(target, _spelled(partition))
         writer = frame.writeTo(self.table.name).options(**target.options)
-        batch = rows.batch_id(frame) if target.mode == "append" else None
+        batch = sink_rows.batch_id(frame) if target.mode == "append" else None
         check()
         if target.replaces_all:
             writer.overwrite(F.lit(True))
         elif target.replaces_stamp(self.partition_fields):
-            stamp = rows.stamp_values(frame, target, schema)
+            stamp = sink_rows.stamp_values(frame, target, schema)
             writer.overwrite(
                 reduce(Column.__and__, (by_name(name) == value for name, value in stamp.items()))
             )
         elif batch is None:
             writer.overwritePartitions()
         elif batch in self._standing_batches():
-            rows.report_repeat(target)
+            sink_rows.report_repeat(target)
         else:
             writer.option(_BATCH_OPTIONS[self.table.format], batch).append()
 

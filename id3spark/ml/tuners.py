@@ -11,8 +11,8 @@ _RANDOM_SPLIT = re.compile(r"(CrossValidator|TrainValidationSplit)_[0-9a-f]+_ran
 
 def fold_columns(names: list[str]) -> list[str]:
     """Those of the names that a running tuner splits by."""
-    chosen = {tuner.getFoldCol().casefold() for tuner in _running_validators()} - {""}
-    return [name for name in names if _RANDOM_SPLIT.fullmatch(name) or name.casefold() in chosen]
+    chosen = {tuner.getFoldCol().lower() for tuner in _running_validators()} - {""}
+    return [name for name in names if _RANDOM_SPLIT.fullmatch(name) or name.lower() in chosen]
 
 
 def _running_validators() -> list[CrossValidator]:

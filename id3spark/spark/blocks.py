@@ -5,11 +5,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 import pyarrow as pa
-from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 
 from id3spark.core.arrays import smallest_unsigned
 from id3spark.core.data.selection import Selection
+from id3spark.spark.caching import cached
 from id3spark.spark.columns import comparable
 from id3spark.spark.messages import Batches, Message, produce, receive
 from id3spark.spark.transport import Transport
@@ -25,12 +25,6 @@ class Blocks:
     frame: DataFrame
     read: Callable[[Batches], Iterator[Block]]
     reader: str
-
-
-def cached(frame: DataFrame, cleanup: ExitStack) -> DataFrame:
-    """Cache a frame until `cleanup` closes. Kept serialised, it spills to disk without being unpacked."""
-    cleanup.callback(frame.unpersist)
-    return frame.persist(StorageLevel.MEMORY_AND_DISK)
 
 
 def blocks_of_frame(frame: DataFrame, selection: Selection, cleanup: ExitStack) -> Blocks:

@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import CharType, NullType, StringType, StructField, VarcharType
 
 from id3spark.core.data.names import quoted
-from id3spark.core.data.values import named_type
+from id3spark.core.data.values import INSTANT, named_type, type_name
 
 _TEXT = (StringType, CharType, VarcharType, NullType)
 
@@ -18,6 +18,11 @@ def arrow_type(field: StructField) -> pa.DataType | str:
     name = "string" if isinstance(field.dataType, _TEXT) else field.dataType.simpleString()
     kind = named_type(name)
     return field.dataType.typeName() if kind is None else kind
+
+
+def spark_type(kind: pa.DataType) -> str:
+    """The type, for Spark's parser. There, what plain `timestamp` means depends on a setting."""
+    return "timestamp_ltz" if kind == INSTANT else type_name(kind)
 
 
 def schema_of(frame: DataFrame) -> list[tuple[str, pa.DataType | str]]:
@@ -41,7 +46,7 @@ def comparable(frame: DataFrame, positions: Sequence[int]) -> tuple[DataFrame, l
     """
     fields = frame.schema.fields
     names = [field.name for field in fields]
-    if len({name.casefold() for name in names}) < len(names):
+    if len({name.lower() for name in names}) < len(names):
         names = [f"_id3_input{position}" for position in range(len(names))]
         frame = frame.toDF(*names)
     return frame, [_plain_text(by_name(names[position]), fields[position]) for position in positions]

@@ -71,7 +71,8 @@ def _prepared(
 
 def _predicting_text(tree: Tree) -> Tree:
     """Two trees may hold the same classes in different types, and still agree."""
-    label = Feature(tree.label.name, False, pa.array(map(as_text, tree.classes), pa.string()))
+    texts = Feature(tree.label.name, False, pa.array(map(as_text, tree.classes), pa.string()))
+    label = replace(texts, values=texts.compared)
     positive = (
         None if tree.positive_label is None else label.python_values[tree.classes.index(tree.positive_label)]
     )

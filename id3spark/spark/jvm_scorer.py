@@ -12,9 +12,10 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from id3spark.core.data.values import type_name
+from id3spark.core.data.names import unused_name
 from id3spark.core.growing.nodes import IS_NULL
 from id3spark.core.model.tree import Tree
+from id3spark.spark.columns import spark_type
 from id3spark.spark.outputs import as_output
 from id3spark.spark.tree_table import TreeTable, commonest_first, cuts_of, groups_of, slots_by_node
 
@@ -23,7 +24,6 @@ _MOST_CONSTANTS = 1_500_000  # Each task unpacks them, at about a million a seco
 _CONSTANTS_A_REASON = 8
 _LONGEST_SEARCH = 60  # A value is found by going down its column's list, commonest first.
 _MOST_CODE_BYTES = 5800  # By a rough count, which leaves room for the outputs.
-_NODE = "_id3_node"
 
 
 def suits_jvm(tree: Tree, roles: Collection[str]) -> bool:
@@ -47,14 +47,15 @@ def suits_jvm(tree: Tree, roles: Collection[str]) -> bool:
 
 def score_in_jvm(frame: DataFrame, columns: list[Column], tree: Tree, outputs: dict[str, str]) -> DataFrame:
     """`columns` are the frame's, one for each of the tree's features and of its type."""
-    named = [as_output(_output(tree, role), tree, role, name) for role, name in outputs.items()]
+    node = unused_name("_id3_node", [*frame.columns, *outputs.values()])
+    named = [as_output(_output(tree, role, F.col(node)), tree, role, name) for role, name in outputs.items()]
     # Spark would project local rows before folding the constants, splitting them again for each row.
-    node = F.explode_outer(F.array(_node_reached(columns, tree, len(frame.columns)))).alias(_NODE)
-    return frame.select("*", node).select("*", *named).drop(_NODE)
+    reached = F.explode_outer(F.array(_node_reached(columns, tree, len(frame.columns))))
+    return frame.select("*", reached.alias(node)).select("*", *named).drop(node)
 
 
-def _output(tree: Tree, role: str) -> Column:
-    node, classes = F.col(_NODE), len(tree.classes)
+def _output(tree: Tree, role: str, node: Column) -> Column:
+    classes = len(tree.classes)
     if role == "prediction":
         return _constant(tree.label.values)[_constant(pa.array(tree.predicted, pa.int32()))[node]]
     if role == "probability":
@@ -104,7 +105,7 @@ def _slot(columns: list[Column], tree: Tree, table: TreeTable, group: list[int],
     else:
         value = _chosen(state, table.first_states[group].tolist(), members)
     if pa.types.is_floating(feature.type):
-        value = F.nanvl(value, F.lit(None).cast(type_name(feature.type)))
+        value = F.nanvl(value, F.lit(None).cast(spark_type(feature.type)))
     if feature.ordered:
         thresholds = _constant(pa.concat_arrays([cuts_of(tree.features[index]) for index in group]))
         return F.coalesce((value > thresholds[operand]).cast("int"), F.lit(IS_NULL))  # AT_MOST is 0, ABOVE 1.
@@ -129,7 +130,7 @@ def _if(condition: Column, then: Column, otherwise: Column) -> Column:
 
 def _constant(values: pa.Array) -> Column:
     """An array literal, sent as one string that Spark splits once. A call for each value is too slow."""
-    kind = f"array<{type_name(values.type)}>"
+    kind = f"array<{spark_type(values.type)}>"
     if not len(values):
         return F.array().cast(kind)
     texts = values.cast(pa.string()).to_pylist()

@@ -98,7 +98,7 @@ def _row_groups(path: str, wanted: dict[str, pa.DataType]) -> list[_RowGroup] | 
     except (OSError, pa.ArrowException):
         return None  # Spark's reader gives the verdict on such a file.
     types = dict(zip(schema.names, schema.types, strict=True))
-    if len({name.casefold() for name in schema.names}) < len(schema.names):
+    if len({name.lower() for name in schema.names}) < len(schema.names):
         return None
     if any(map(pa.types.is_temporal, wanted.values())) and _has_old_calendar(metadata.metadata or {}):
         return None

@@ -18,7 +18,7 @@ from id3spark.core.growing.grower import Growth, grow
 from id3spark.core.growing.in_memory import RowsInMemory
 from id3spark.core.growing.nodes import Nodes, Structure
 from id3spark.core.growing.rules import Rules
-from id3spark.spark.blocks import cached
+from id3spark.spark.caching import cached
 from id3spark.spark.messages import (
     Batches,
     Message,

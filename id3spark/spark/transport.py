@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from id3spark.core.data.values import not_utf8
+from id3spark.core.data.values import INSTANT, not_utf8
 from id3spark.spark.columns import arrow_type, fields_at
 
-# Neither can occur in UTF-8, so no value needs escaping.
-_END, _NULL = b"\xff", b"\xfe\xc0"
+# No UTF-8 has any of these bytes, and no word in another encoding has these pairs, so nothing is escaped.
+_END, _NULL = b"\xff\xc1", b"\xfe\xc0"
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,17 @@ class Transport:
         others, names = iter(sent), list(compress(self.names, self._is_text))
         pieces = [_parted(rows, names) for rows in sent[-1].chunks] if names else []
         texts = (_decoded(pa.chunked_array(of_column)) for of_column in zip(*pieces, strict=True))
-        return [next(texts if is_text else others) for is_text in self._is_text]
+        return [next(texts) if kind == pa.string() else _typed(next(others), kind) for kind in self.kinds]
 
     @property
     def _is_text(self) -> list[bool]:
         return [kind == pa.string() for kind in self.kinds]
+
+
+def _typed(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+    """A column may have been sent as exact text; an instant, then, as that of its microseconds."""
+    is_micros = kind == INSTANT and not pa.types.is_timestamp(column.type)
+    return (column.cast(pa.int64()) if is_micros else column).cast(kind)
 
 
 def _parted(rows: pa.Array, names: list[str]) -> list[pa.Array]:
@@ -56,8 +62,11 @@ def _parted(rows: pa.Array, names: list[str]) -> list[pa.Array]:
     rows = rows.cast(pa.large_binary())
     bounds = np.frombuffer(rows.buffers()[1], np.int64)[[rows.offset, rows.offset + len(rows)]]
     data = rows.buffers()[2][bounds[0] : bounds[1]]
-    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == _END[0])
-    if len(ends) != len(rows) * len(names):
+    octets = np.frombuffer(data, np.uint8)
+    ends = np.flatnonzero(octets == _END[1])
+    if len(ends) > len(rows) * len(names):
+        ends = ends[octets[ends - 1] == _END[0]]
+    if len(ends) > len(rows) * len(names):
         raise not_utf8(names)
     offsets = np.zeros(len(ends) + 1, np.int32)
     np.add(ends, 1, out=offsets[1:], casting="unsafe")
@@ -69,7 +78,7 @@ def _parted(rows: pa.Array, names: list[str]) -> list[pa.Array]:
 def _decoded(cells: pa.ChunkedArray) -> pa.DictionaryArray:
     encoded = cells.dictionary_encode()
     indices, marked = pa.concat_arrays([c.indices for c in encoded.chunks]), encoded.chunks[-1].dictionary
-    values = pc.binary_replace_slice(marked, -1, 1 << 31, b"")
+    values = pc.binary_replace_slice(marked, -len(_END), 1 << 31, b"")
     if (null := values.index(_NULL).as_py()) >= 0:
         indices = pc.if_else(pc.equal(indices, null), None, indices)
         values = pc.if_else(pc.equal(values, _NULL), b"", values)

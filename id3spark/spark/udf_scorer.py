@@ -7,12 +7,11 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from id3spark.core.data.names import unused_name
 from id3spark.core.data.values import INSTANT
 from id3spark.core.model.tree import Tree
 from id3spark.spark.outputs import as_output, output_type
 from id3spark.spark.transport import Transport
-
-_RESULT = "_id3_result"
 
 
 def score_in_python(
@@ -23,17 +22,13 @@ def score_in_python(
     returned = f"struct<{','.join(f'{role}:{output_type(tree, role)}' for role in roles)}>"
 
     transport = Transport([feature.name for feature in tree.features], kinds)
-    kinds_sent = [kind for kind in kinds if kind != pa.string()]
 
     def with_arrow(*sent: pa.Array) -> pa.Array:
-        typed = [*map(pa.Array.cast, sent, kinds_sent), *sent[len(kinds_sent) :]]
-        nodes = tree.route(transport.receive([pa.chunked_array([column]) for column in typed]), len(sent[0]))
+        nodes = tree.route(transport.receive([pa.chunked_array([column]) for column in sent]), len(sent[0]))
         return pa.StructArray.from_arrays([tree.outputs(role, nodes) for role in roles], roles)
 
     def with_pandas(*series: pd.Series) -> pd.DataFrame:
         sent = [pa.array(column, from_pandas=True) for column in series]
-        for index in (index for index, kind in enumerate(kinds_sent) if kind == INSTANT):
-            sent[index] = sent[index].cast(pa.int64())
         result: pd.DataFrame = pa.RecordBatch.from_struct_array(with_arrow(*sent)).to_pandas()
         return result
 
@@ -43,9 +38,10 @@ def score_in_python(
     else:
         function = functions.pandas_udf(with_pandas, returned)
         columns = [_whole_through_pandas(column, kind) for column, kind in zip(columns, kinds, strict=True)]
-    result = frame.select("*", function(*transport.send(columns)).alias(_RESULT))
-    named = [as_output(F.col(_RESULT)[role], tree, role, name) for role, name in outputs.items()]
-    return result.select("*", *named).drop(_RESULT)
+    result = unused_name("_id3_result", [*frame.columns, *outputs.values()])
+    named = [as_output(F.col(result)[role], tree, role, name) for role, name in outputs.items()]
+    scored = frame.select("*", function(*transport.send(columns)).alias(result))
+    return scored.select("*", *named).drop(result)
 
 
 def _whole_through_pandas(column: Column, kind: pa.DataType) -> Column:

@@ -59,6 +59,7 @@ FAULTS = {
     "late byte": (CLEAN.encode() * 40 + b"K\xf6ln,1,no\n", {}, "not utf-8.*--encoding"),
     "late byte in gbk": (b"a,b\n" * 99 + b"\xff,1\n", {"encoding": "gbk"}, "not gbk"),
     "unknown encoding": (CLEAN, {"encoding": "klingon"}, "no encoding 'klingon'"),
+    "cut gzip": (gzip.compress(CLEAN.encode() * 40)[:-12], {"name": "t.csv.gz"}, "cut short"),
     "nothing": ("\n", {}, "no lines"),
 }
 

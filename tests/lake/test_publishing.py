@@ -64,6 +64,12 @@ def test_a_repeated_append_adds_nothing(spark, out):
     assert held(out) == [(1,), (1,), (2,)]
 
 
+def test_appends_that_differ_by_a_microsecond_are_both_kept(spark, out):
+    for micros in (1, 2):
+        publish(spark.sql(f"select timestamp_micros({micros}) at"), Target(out, mode="append"))
+    assert sorted(row[0] for row in spark.read.parquet(out).selectExpr("unix_micros(at)").collect()) == [1, 2]
+
+
 def test_daily_runs(spark, out):
     odd = "a/b='c' 100%"
     publish(ids(spark, 1), Target(out, partition={"dt": odd}))
@@ -173,3 +179,24 @@ def test_a_stamp_that_differs_only_in_leading_zeros_is_refused(spark, out):
     with pytest.raises(ID3Error, match=r"month=1.*leading zeros"):
         publish(ids(spark, 1), Target(out, partition={"month": "01"}))
     assert held(out) == [(1, 1)]
+
+
+def test_a_partition_kept_outside_its_tables_folder_is_refused(spark, tmp_path):
+    ids(spark, 1).write.parquet(str(tmp_path / "elsewhere"))
+    spark.sql("create table scattered (id bigint, dt string) using parquet partitioned by (dt)")
+    try:
+        spark.sql(f"alter table scattered add partition (dt = 'a') location '{tmp_path}/elsewhere'")
+        with pytest.raises(ID3Error, match="in an odd place"):
+            publish(ids(spark, 2), Target("table:scattered", partition={"dt": "a"}))
+        assert held(tmp_path / "elsewhere") == [(1,)]
+    finally:
+        spark.sql("drop table scattered")
+
+
+def test_an_output_that_cannot_be_written_names_the_cause(spark, out, tmp_path):
+    with pytest.raises(ID3Error, match="no compression zip"):
+        publish(ids(spark, 1), Target(out, options={"compression": "zip"}))
+    (tmp_path / "file").touch()
+    with pytest.raises(ID3Error, match="The file system refused"):
+        publish(ids(spark, 1), Target(str(tmp_path / "file/scores")))
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]

@@ -65,24 +65,24 @@ def test_the_text_that_trained_a_tree_scores_with_it(table, spelling):
     assert [row.prediction for row in scored.collect()] == [0, 0, 1, 1]
 
 
+def test_offsets_count_whatever_sparks_default_timestamp_is(table, settings):
+    settings("spark.sql.timestampType", "TIMESTAMP_NTZ")
+    frame = typed(table({"x": ["1970-01-01T10:00:00+01:00", "1970-01-01T10:00:00Z"], "y": ["a", "b"]}))
+    assert [row[0] for row in frame.selectExpr("unix_seconds(x) / 3600").collect()] == [9, 10]
+
+
 def test_a_marker_can_be_read_as_missing(table):
     frame = typed(table({"x": ["1.5", "NA", ""], "y": ["a", "b", "c"]}, options={"nullValue": "NA"}))
     assert [row.x for row in frame.collect()] == [1.5, None, None]
 
 
 @pytest.mark.parametrize("ansi", ["true", "false"])
-def test_where_compares_numbers_as_numbers_and_leaves_them_text(spark, table, ansi):
+def test_where_compares_numbers_as_numbers_and_leaves_them_text(settings, table, ansi):
     columns = {
         "unit price": ["3.50", "3", "10", "4"],
         "cap": ["9", "9", "9", "9"],
         "code": ["007"] * 3 + ["7"],
     }
-    before = spark.conf.get("spark.sql.ansi.enabled")
-    spark.conf.set("spark.sql.ansi.enabled", ansi)
-    try:
-        rows = table(
-            columns, where="`unit price` > 3 AND `Unit Price` < cap AND code = '007'"
-        ).frame.collect()
-    finally:
-        spark.conf.set("spark.sql.ansi.enabled", before)
+    settings("spark.sql.ansi.enabled", ansi)
+    rows = table(columns, where="`unit price` > 3 AND `Unit Price` < cap AND code = '007'").frame.collect()
     assert [tuple(row) for row in rows] == [("3.50", "9", "007")]

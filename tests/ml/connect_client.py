@@ -7,13 +7,20 @@ import pandas as pd
 import pytest
 from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.feature import SQLTransformer
-from pyspark.ml.tuning import TrainValidationSplit
+from pyspark.ml.tuning import CrossValidator, TrainValidationSplit
 from pyspark.sql import SparkSession
 
-from id3spark import ID3ClassificationModel, ID3Classifier, ID3Error, ID3Evaluator, Tree, fit_local
-from id3spark.spark.evaluation import compare
-from id3spark.spark.holdout import with_holdout
-from id3spark.spark.monitoring import scoring_report
+from id3spark import (
+    ID3ClassificationModel,
+    ID3Classifier,
+    ID3Error,
+    ID3Evaluator,
+    Tree,
+    compare,
+    fit_local,
+    scoring_report,
+    with_holdout,
+)
 
 url, folder = sys.argv[1:]
 spark = SparkSession.builder.remote(url).getOrCreate()
@@ -49,4 +56,8 @@ pipeline = Pipeline(stages=[lower, classifier])
 tuner = TrainValidationSplit(estimator=pipeline, estimatorParamMaps=[{}], evaluator=evaluator, seed=1)
 tuner.fit(frame).bestModel.save(f"{folder}/pipeline")
 assert PipelineModel.load(f"{folder}/pipeline").transform(frame).where("prediction = play").count() == 10
+grid = [{classifier.maxDepth: 0}, {classifier.maxDepth: 2}]
+folded = frame.crossJoin(spark.range(2).toDF("fold").selectExpr("int(fold) fold")).coalesce(1)
+crossed = CrossValidator(estimator=classifier, estimatorParamMaps=grid, evaluator=evaluator, numFolds=2)
+assert crossed.setFoldCol("fold").fit(folded).avgMetrics == pytest.approx([9 / 14, 1])
 print("passed")

@@ -74,3 +74,15 @@ def test_a_column_of_ids_is_not_collected(spark):
     ids = spark.range(5000).select("id", F.lit("x").alias("a.b"), F.lit(0.0).alias("n"))
     with pytest.raises(ID3Error, match="'id' has over 1,002 values"):
         evaluate(ids, TREE, "id")
+
+
+def test_models_that_spell_true_differently_agree(spark):
+    lower, upper = (
+        fit_local(
+            pd.DataFrame({"x": [*"aabb"], "label": [no, no, yes, yes]}), positiveLabel="true", threshold=0.5
+        )
+        for no, yes in (("false", "true"), ("FALSE", "TRUE"))
+    )
+    rows = spark.createDataFrame([("a", "False"), ("b", "True")], "x string, label string")
+    figures = compare(rows, lower, upper).figures()
+    assert [figures[name] for name in ("accuracy", "live.accuracy", "changed")] == [1, 1, 0]

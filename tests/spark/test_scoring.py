@@ -33,6 +33,7 @@ def assert_scores_as_the_tree_does(tree, table, frame):
 @pytest.mark.parametrize("pinned", [False, True])
 def test_every_type_scores_as_the_tree_does(frame_of, settings, scorer, pinned):
     settings("spark.sql.session.timeZone", "America/Los_Angeles")
+    settings("spark.sql.timestampType", "TIMESTAMP_NTZ")
     train, fresh = tables.every_type(3), tables.every_type(4)
     tree = fit_local(
         train, pruning="none", maxDepth=7, categoricalCols=train.column_names[:-1] if pinned else None
@@ -171,7 +172,7 @@ def test_null_against_every_value_needs_no_threshold(frame_of, scorer):
 
 def test_bytes_that_are_not_utf8_are_an_unseen_value(spark, scorer):
     tree = fit_local(pa.table({"x": ["Köln", "Köln", None], "label": [0, 0, 1]}), pruning="none")
-    frame = spark.sql("select string(col1) x from values (X'4BF66C6E'), (X'FE'), (null)")
+    frame = spark.sql("select string(col1) x from values (X'4BF66C6E'), (X'C1FF'), (null)")
     scored = ID3ClassificationModel(tree, unseenCol="unseen").transform(frame)
     assert [tuple(row) for row in scored.select("prediction", "unseen").collect()] == [
         (0, "x"),
@@ -188,3 +189,11 @@ def test_true_and_false_as_text_match_in_any_case(frame_of, scorer):
         ID3ClassificationModel(tree).transform(frame_of(fresh)).select("prediction", F.expr(tree.to_sql()))
     )
     assert [tuple(row) for row in scored.collect()] == [(0, 0), (1, 1), (2, 2)]
+
+
+def test_columns_may_have_the_names_of_working_ones(spark, scorer):
+    model = ID3ClassificationModel(
+        fit_local(pa.table({"x": [*"aabb"], "label": [0, 0, 1, 1]})), probabilityCol=""
+    )
+    scored = model.transform(spark.sql("select 'b' x, 7 _id3_node, 8 _id3_result"))
+    assert [tuple(row) for row in scored.collect()] == [("b", 7, 8, 1)]

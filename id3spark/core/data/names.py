@@ -12,14 +12,14 @@ class ColumnNames:
         self.names = list(names)
         self._positions: dict[str, list[int]] = {}
         for position, name in enumerate(names):
-            self._positions.setdefault(name.casefold(), []).append(position)
+            self._positions.setdefault(name.lower(), []).append(position)
 
     def __contains__(self, name: str) -> bool:
-        return name.casefold() in self._positions
+        return name.lower() in self._positions
 
     def position(self, name: str, role: str) -> int:
         """Where the column is. `role` says who wants it, for the message when it is missing."""
-        alike = self._positions.get(name.casefold(), [])
+        alike = self._positions.get(name.lower(), [])
         found = [position for position in alike if self.names[position] == name] or alike
         if not found:
             raise ID3Error(f"The table has no column {name!r} ({role}). {suggestion(name, self.names)}")
@@ -31,9 +31,9 @@ class ColumnNames:
         """The first of these new columns that would replace one of the table's, or an earlier one."""
         taken = set(self._positions)
         for name in outputs:
-            if name.casefold() in taken:
+            if name.lower() in taken:
                 return name
-            taken.add(name.casefold())
+            taken.add(name.lower())
         return None
 
 

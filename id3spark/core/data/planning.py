@@ -12,7 +12,7 @@ from id3spark.core.data.features import Feature
 from id3spark.core.data.sample import Sample
 from id3spark.core.data.selection import Candidate, Selection
 from id3spark.core.data.survey import Survey
-from id3spark.core.data.values import all_whole, has_order, not_utf8, sort, type_name
+from id3spark.core.data.values import all_whole, has_order, not_utf8, sort, type_name, within_calendar
 from id3spark.core.errors import ID3Error
 from id3spark.core.params import FEWEST_ROWS_TO_WEIGH, Params
 
@@ -56,9 +56,8 @@ def plan(
     features = {}
     for index, (candidate, report) in enumerate(zip(selection.candidates, reports, strict=True)):
         if report.kind == "ordered":
-            features[index] = Feature(
-                candidate.name, True, binning.thresholds(samples[index], params.maxBins)
-            )
+            thresholds = within_calendar(binning.thresholds(samples[index], params.maxBins)).unique()
+            features[index] = Feature(candidate.name, True, thresholds)
         elif report.kind == "categorical":
             _check_categories(candidate.name, samples[index], params)
             features[index] = _categorical(candidate.name, samples[index])
@@ -105,6 +104,11 @@ def _categorical(name: str, sample: Sample) -> Feature:
         sample.values.validate(full=True)  # Neither Spark nor a Parquet reader checks its strings.
     except pa.ArrowInvalid:
         raise not_utf8([name]) from None
+    if not within_calendar(sample.values).equals(sample.values):
+        raise ID3Error(
+            f"Column {name!r} has a date outside the years 1 to 9999, in UTC, which cannot be a category. "
+            "Take the column out of categoricalCols, or set such dates to null."
+        )
     return Feature(name, False, sort(sample.values))
 
 

@@ -103,7 +103,7 @@ def select(schema: Schema, params: Params, by_name_only: dict[str, str]) -> Sele
             f"Column {schema[position][0]!r} has two roles among label, weight and features. Give it one."
         )
 
-    outputs = {name.casefold() for name in params.outputs().values()}
+    outputs = {name.lower() for name in params.outputs().values()}
     named = {*features, *pins}
     chosen, left_out = [], {}
     for position in range(len(schema)) if params.featureCols is None else dict.fromkeys(features):
@@ -114,7 +114,7 @@ def select(schema: Schema, params: Params, by_name_only: dict[str, str]) -> Sele
             _check_testable(name, kind, pins.get(position))
         elif _canonical(kind) is None:
             left_out[name] = f"its type, {_describe(kind)}, cannot be tested"
-        elif name.casefold() in outputs:
+        elif name.lower() in outputs:
             left_out[name] = "it has the name of an output column"
         elif name in by_name_only:
             left_out[name] = by_name_only[name]

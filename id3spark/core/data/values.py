@@ -133,6 +133,15 @@ def as_python(values: pa.Array) -> list[Any]:
     return list(values.to_pylist())
 
 
+def within_calendar(values: pa.Array) -> pa.Array:
+    """The values, with dates and times held to the years 1 to 9999, which are all that can be written out."""
+    if not types.is_temporal(values.type):
+        return values
+    calendar = datetime.date if types.is_date(values.type) else datetime.datetime
+    first, last = as_numpy(pa.array([calendar.min, calendar.max]))
+    return pa.array(as_numpy(values).clip(first, last)).view(values.type)
+
+
 def all_whole(values: pa.Array) -> bool:
     """Whether these distinct numbers have no fractions."""
     return is_number(values.type) and all(abs(v) != np.inf and v == int(v) for v in values.to_pylist())

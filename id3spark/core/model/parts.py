@@ -117,12 +117,14 @@ class TreeParts:
 
 def class_position(label: Feature, value: Label) -> int:
     """The position among the classes of a label's value, or of its text as a flag gives it."""
-    classes = as_python(label.values)
     converted = try_convert(pa.array([as_text(value)]), label.type) if label.type != pa.string() else None
     wanted = as_text(value) if converted is None else as_python(converted)[0]
-    if wanted not in classes:
-        raise ID3Error(f"{value!r} is not a class of {label.name!r}. Choose from {some(classes)}.")
-    return classes.index(wanted)
+    wanted, compared = wanted.lower() if label.ignores_case else wanted, as_python(label.compared)
+    if wanted not in compared:
+        raise ID3Error(
+            f"{value!r} is not a class of {label.name!r}. Choose from {some(label.python_values)}."
+        )
+    return compared.index(wanted)
 
 
 def checked_decision(label: Feature, positive: Label | None, threshold: float | None) -> Label | None:

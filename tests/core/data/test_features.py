@@ -108,3 +108,19 @@ def test_pandas_types_give_the_tree_of_arrows():
     assert fit_local(pd.DataFrame({0: list("aabb"), 1: [1, 1, 2, 2]}), labelCol="1").to_dict() == {
         "0": {"a": 1, "b": 2}
     }
+
+
+@pytest.mark.parametrize(("kind", "far"), [(pa.timestamp("us", "UTC"), 2**58), (pa.date32(), 2**22)])
+def test_dates_past_the_calendars_ends_give_a_tree_that_prints(kind, far):
+    times = pa.array([-far, -far + 1, 0, far, far + 1], f"int{kind.bit_width}").view(kind)
+    table = pa.table({"until": times, "label": [0, 0, 1, 2, 2]})
+    tree = fit_local(table, pruning="none")
+    assert list(tree.predict(table)) == [0, 0, 1, 2, 2]
+    assert "until <= 0001-01-01" in str(tree)
+    with pytest.raises(ID3Error, match="'until' has a date outside the years 1 to 9999"):
+        fit_local(table, categoricalCols=["until"])
+
+
+def test_names_match_as_in_spark_where_ss_is_not_a_sharp_s():
+    tree = fit_local(pa.table({"Maße": [*"aabb"], "label": [0, 0, 1, 1]}))
+    assert list(tree.predict(pa.table({"Masse": ["a"], "MAßE": ["b"]}))) == [1]

@@ -188,7 +188,7 @@ def test_weather(weather):
     assert weather.to_sql().splitlines() == [
         "CASE",
         "  WHEN CAST(`outlook` AS STRING) = 'rain' THEN CASE",
-        "    WHEN CAST(`windy` AS STRING) = 'true' THEN 'no'",
+        "    WHEN lower(CAST(`windy` AS STRING)) = 'true' THEN 'no'",
         "    ELSE 'yes'",
         "  END",
         "  WHEN CAST(`outlook` AS STRING) = 'sunny' THEN CASE",

@@ -185,7 +185,7 @@ def test_a_tree_past_max_nodes_is_refused():
         fit_local(tables.mixed(0), pruning="none", maxNodes=500)
 
 
-def test_the_last_digit_of_a_logarithm_does_not_change_the_model(monkeypatch):
+def test_the_last_digits_of_a_logarithm_do_not_change_the_model(monkeypatch):
     rng = np.random.default_rng(0)
     x = rng.integers(0, 12, (3, ROWS))
     odds = rng.normal(0, 0.2, (12, 12, 12))[tuple(x)]
@@ -193,6 +193,6 @@ def test_the_last_digit_of_a_logarithm_does_not_change_the_model(monkeypatch):
     before = fit_local(table)
     gammaln = measures.gammaln
     monkeypatch.setattr(
-        measures, "gammaln", lambda x: gammaln(x) * (1 + rng.choice([-4e-16, 4e-16], np.shape(x)))
+        measures, "gammaln", lambda x: gammaln(x) * (1 + rng.choice([-1e-13, 1e-13], np.shape(x)))
     )
     assert fit_local(table).id == before.id

@@ -13,6 +13,12 @@ from id3spark.core.errors import ID3Error, some, suggestion
 from id3spark.lake.target import Target
 from id3spark.spark.columns import by_name
 
+# Spark's default drops microseconds from text formats.
+EXACT_TIMES = {
+    "timestampformat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX",
+    "timestampntzformat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSS",
+}
+
 
 def stamped(frame: DataFrame, stamp: Mapping[str, str]) -> DataFrame:
     """Give every row the stamp's values. A column that the rows already have must agree with it."""
@@ -85,7 +91,8 @@ def stamp_values(frame: DataFrame, target: Target, schema: StructType) -> dict[s
 def batch_id(frame: DataFrame) -> str:
     """A name for these rows that does not depend on their order, by which a repeated append is known."""
     # JSON tells a null in one column from a null in the next, which hashing the columns does not.
-    row_hash = F.xxhash64(F.to_json(F.struct(*map(by_name, frame.columns)))).cast("decimal(38,0)")
+    row = F.to_json(F.struct(*map(by_name, frame.columns)), {**EXACT_TIMES, "timezone": "UTC"})
+    row_hash = F.xxhash64(row).cast("decimal(38,0)")
     count, total = frame.agg(F.count("*"), F.sum(row_hash)).collect()[0]
     return "batch-" + hashlib.sha256(f"{count} {total}".encode()).hexdigest()[:20]
 
