@@ -1,5 +1,6 @@
 """The `id3spark` command: run one command, and turn how it ends into a message and an exit status."""
 
+import io
 import logging
 import os
 import sys
@@ -25,6 +26,8 @@ log = logging.getLogger("id3spark")
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line, such as `["train", "--input", ...]`, and return its exit status."""
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A scheduler's locale may not hold the table's text.
+        sys.stdout.reconfigure(encoding="utf-8")
     secrets = Secrets()
     with _logging_to_stderr(secrets), ExitStack() as cleanup:
         run, report = Run(Settings("", {}), secrets, cleanup), None

@@ -105,7 +105,7 @@ def _find_delimiter(lines: list[str]) -> str:
 
     # Spaces only below the first line are the cells' own, as in one column of towns.
     candidates = [*_DELIMITERS, " "] if " " in lines[0] else _DELIMITERS
-    dialect = clevercsv.Detector().detect("".join(lines), delimiters=candidates)
+    dialect = clevercsv.Detector().detect("".join(lines).replace("\0", ""), delimiters=candidates)
     return str(dialect.delimiter) if dialect and dialect.delimiter else ","
 
 

@@ -21,6 +21,7 @@ class Spelling(IntFlag):
     NOT_FINITE = auto()
     CODE = auto()  # Digits that a number would not give back: 007, +44, or too many for a bigint.
     COMMA = auto()
+    AMOUNT = auto()  # A number with a currency sign or a percent sign.
     DATE = auto()
     WALL_CLOCK = auto()
     INSTANT = auto()  # A time with its offset from UTC.
@@ -38,6 +39,7 @@ _FIRST_ROWS = 2000
 
 _NOT_FINITE = r"(?i:nan|[-+]?inf(?:inity)?)"
 _MARKER = r"(?i:n/?a|#n/a|null|none|\\N|[-?.]|\s+)"
+_SIGN = r"[\p{Sc}%]"
 _DAY = r"\d{4}-\d\d-\d\d"
 _TIME = r"[T ]\d\d:\d\d(:\d\d(\.\d+)?)?"
 _OFFSET = r"(Z|[-+]\d\d(:?\d\d)?)"
@@ -65,7 +67,7 @@ def _spelling() -> Column:
         # The commonest cells come first, each settled by one cheap pattern.
         (Spelling.WHOLE, like(r"-?(?:0|[1-9]\d{0,17})")),
         (Spelling.FRACTION, like(r"-?(?:0|[1-9]\d*+)\.\d++")),
-        (Spelling.TEXT, ~cell.rlike(rf"\A(?:[-+.\d]|{_MONTH} \d|(?:{_NOT_FINITE}|{_MARKER})\z)")),
+        (Spelling.TEXT, ~cell.rlike(rf"\A(?:[-+.\d]|{_SIGN}|{_MONTH} \d|(?:{_NOT_FINITE}|{_MARKER})\z)")),
         (Spelling.WHOLE, like(r"-?[1-9]\d{18}") & parses("bigint")),
         (Spelling.CODE, like(r"[-+]?\d++|0\d++\.\d+")),
         (Spelling.FRACTION, like(r"[-+]?(\d++\.?\d*|\.\d+)([eE][-+]?\d+)?")),
@@ -75,6 +77,7 @@ def _spelling() -> Column:
         (Spelling.NOT_FINITE, like(_NOT_FINITE)),
         (Spelling.MARKER, like(_MARKER)),
         (Spelling.COMMA, like(r"[-+]?(\d+,\d+|\d{1,3}([.' \xa0\u202f]\d{3})+,\d+|\d{1,3}(,\d{3})+(\.\d+)?)")),
+        (Spelling.AMOUNT, like(rf"-?{_SIGN}\h?-?\d[\d.,]*|[-+]?\d[\d.,]*\h?{_SIGN}")),
         (Spelling.OTHER_DATE, like(rf"({'|'.join(_OTHER_DAYS)})([T ]\d\d?:\d\d.*)?")),
     ]
     return F.coalesce(*(F.when(test, kind.value) for kind, test in tests), F.lit(Spelling.TEXT.value))
@@ -121,12 +124,24 @@ def _refuse_near_miss(frame: DataFrame, name: str, cells: Counter[Spelling], oth
         alike = _cells(frame, [name]).where(F.col("spelling") == kind.value)
         return str(alike.take(1)[0]["cell"])
 
+    def has_few_values() -> bool:
+        return frame.select(by_name(name)).distinct().count() <= _FEW_VALUES
+
     found = Spelling(sum(cells))
     values = found & ~Spelling.MARKER
     if Spelling.COMMA in found and values in _NUMBERS | Spelling.COMMA:
         raise ID3Error(
             f"Column {name!r} has numbers with a decimal comma or a thousands separator, such as "
             f"{example(Spelling.COMMA)!r}. Write them as 1234.5{otherwise}."
+        )
+    if (
+        Spelling.AMOUNT in found
+        and values in _NUMBERS | Spelling.COMMA | Spelling.AMOUNT
+        and not has_few_values()
+    ):
+        raise ID3Error(
+            f"Column {name!r} has numbers with a currency or percent sign, such as "
+            f"{example(Spelling.AMOUNT)!r}. Write them as 1234.5{otherwise}."
         )
     if Spelling.OTHER_DATE in found and values in _ISO | Spelling.OTHER_DATE:
         raise ID3Error(
@@ -142,7 +157,7 @@ def _refuse_near_miss(frame: DataFrame, name: str, cells: Counter[Spelling], oth
     clean = values & ~Spelling.TEXT
     nearly_all = cells[Spelling.TEXT] <= (1 - _NEARLY_ALL) * (cells.total() - cells[Spelling.MARKER])
     if clean and clean != found and _type(clean) and nearly_all:
-        if clean == Spelling.WHOLE and frame.select(by_name(name)).distinct().count() <= _FEW_VALUES:
+        if clean == Spelling.WHOLE and has_few_values():
             return
         odd = example(Spelling.TEXT if Spelling.TEXT in found else Spelling.MARKER)
         raise ID3Error(

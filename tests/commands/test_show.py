@@ -65,3 +65,10 @@ def test_show_does_not_even_import_spark(weather):
     assert done.stdout == f"{weather}\n"
     assert "numpy" in done.stderr
     assert "pyspark" not in done.stderr
+
+
+def test_results_are_utf8_in_any_locale(tmp_path):
+    fit_local(pd.DataFrame({"town": ["Köln", "Köln", "東京"], "label": [0, 0, 1]})).save(tmp_path / "m")
+    command = [sys.executable, "-m", "id3spark", "show", "--model", tmp_path / "m"]
+    shown = subprocess.run(command, env={"PYTHONIOENCODING": "ascii"}, capture_output=True, check=True)
+    assert "town = 東京: 1" in shown.stdout.decode()

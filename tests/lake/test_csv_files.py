@@ -103,6 +103,10 @@ def test_spaces_separate_a_file_with_no_header(read):
     ]
 
 
+def test_a_nul_in_a_cell_is_part_of_it(read):
+    assert read("a;b\nx\0y;1\n") == [{"a": "x\0y", "b": "1"}]
+
+
 def test_one_column_with_spaces(read):
     assert read("town\nNew York\nRome\n") == [{"town": "New York"}, {"town": "Rome"}]
 

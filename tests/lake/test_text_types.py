@@ -30,6 +30,7 @@ def test_each_column_gets_the_type_of_all_its_cells(table):
         "doors": (["2", "4", "5more"], "string"),
         "grade": (["1", "2", "?"], "string"),
         "name": (["Nan", "Nan", "Inf"], "string"),
+        "plan": (["€5", "€10", "€5"], "string"),
         "empty": (["", "", ""], "string"),
         "kept": (["1,5", "2", "3"], "string"),
     }
@@ -44,6 +45,8 @@ def test_each_column_gets_the_type_of_all_its_cells(table):
     [
         (["1", "3,5"], "decimal comma.*'3,5'"),
         (["2027-01-02", "03/01/2027"], "mixed date spellings.*'03/01/2027'"),
+        ([f"${number}.50" for number in range(11)], "currency or percent sign.*0.50'"),
+        (["12 %", *map(str, range(11))], "currency or percent sign.*'12 %'"),
         (["1.5", "NA"], "'NA' among its numbers.*nullValue=NA"),
         (["#DIV/0!", *map(str, range(20))], "'#DIV/0!' among its numbers"),
         (["1\xa0200,5", "3"], "decimal comma"),
