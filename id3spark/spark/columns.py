@@ -39,6 +39,11 @@ def by_name(name: str) -> Column:
     return F.col(quoted(name))
 
 
+def computed_apart(column: Column) -> Column:
+    """The same value, in a step of the plan that the optimiser will neither merge nor run by itself."""
+    return F.explode_outer(F.array(column))
+
+
 def comparable(frame: DataFrame, positions: Sequence[int]) -> tuple[DataFrame, list[Column]]:
     """A frame, and its columns at these positions with their strings free of collation and padding.
 

@@ -15,7 +15,7 @@ from pyspark.sql import functions as F
 from id3spark.core.data.names import unused_name
 from id3spark.core.growing.nodes import IS_NULL
 from id3spark.core.model.tree import Tree
-from id3spark.spark.columns import spark_type
+from id3spark.spark.columns import computed_apart, spark_type
 from id3spark.spark.outputs import as_output
 from id3spark.spark.tree_table import TreeTable, commonest_first, cuts_of, groups_of, slots_by_node
 
@@ -50,7 +50,7 @@ def score_in_jvm(frame: DataFrame, columns: list[Column], tree: Tree, outputs: d
     node = unused_name("_id3_node", [*frame.columns, *outputs.values()])
     named = [as_output(_output(tree, role, F.col(node)), tree, role, name) for role, name in outputs.items()]
     # Spark would project local rows before folding the constants, splitting them again for each row.
-    reached = F.explode_outer(F.array(_node_reached(columns, tree, len(frame.columns))))
+    reached = computed_apart(_node_reached(columns, tree, len(frame.columns)))
     return frame.select("*", reached.alias(node)).select("*", *named).drop(node)
 
 

@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 from id3spark.core.data.names import unused_name
 from id3spark.core.data.values import INSTANT
 from id3spark.core.model.tree import Tree
+from id3spark.spark.columns import computed_apart
 from id3spark.spark.outputs import as_output, output_type
 from id3spark.spark.transport import Transport
 
@@ -38,10 +39,15 @@ def score_in_python(
     else:
         function = functions.pandas_udf(with_pandas, returned)
         columns = [_whole_through_pandas(column, kind) for column, kind in zip(columns, kinds, strict=True)]
-    result = unused_name("_id3_result", [*frame.columns, *outputs.values()])
+    last, result = (
+        unused_name(stem, [*frame.columns, *outputs.values()]) for stem in ("_id3_last", "_id3_result")
+    )
+    # Inside the UDF's own step, joining the text takes three times as long.
+    *others, joined = transport.send(columns)
+    scored = frame.select("*", computed_apart(joined).alias(last))
+    scored = scored.select("*", function(*others, F.col(last)).alias(result))
     named = [as_output(F.col(result)[role], tree, role, name) for role, name in outputs.items()]
-    scored = frame.select("*", function(*transport.send(columns)).alias(result))
-    return scored.select("*", *named).drop(result)
+    return scored.select("*", *named).drop(last, result)
 
 
 def _whole_through_pandas(column: Column, kind: pa.DataType) -> Column:

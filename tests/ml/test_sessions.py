@@ -8,7 +8,7 @@ from id3spark.spark.rows import SparkRows
 
 @pytest.mark.parametrize("in_jvm", [True, False])
 def test_a_stream_is_scored_as_a_batch_is(spark, noisy_rows, tmp_path, monkeypatch, in_jvm):
-    monkeypatch.setattr("id3spark.spark.scoring.suits_jvm", lambda _: in_jvm)
+    monkeypatch.setattr("id3spark.spark.scoring.suits_jvm", lambda *_: in_jvm)
     tree = fit_local(noisy_rows, pruning="none")
     model = ID3ClassificationModel(tree, leafCol="leaf", reasonCol="reason", unseenCol="unseen")
     spark.createDataFrame(noisy_rows).replace("blue", "pink").repartition(2).write.parquet(f"{tmp_path}/in")
