@@ -1,6 +1,7 @@
 """Spark's columns and types, seen from the core."""
 
 from collections.abc import Sequence
+from itertools import count
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
@@ -66,3 +67,14 @@ def _plain_text(column: Column, field: StructField) -> Column:
 
 def is_connect(spark: SparkSession) -> bool:
     return type(spark).__module__.startswith("pyspark.sql.connect")
+
+
+def constant(values: pa.Array) -> Column:
+    """An array literal, sent as one string that Spark splits once. A call for each value is too slow."""
+    kind = f"array<{spark_type(values.type)}>"
+    if not len(values):
+        return F.array().cast(kind)
+    texts = values.cast(pa.string()).to_pylist()
+    joined = "".join(texts)
+    separator = "," if "," not in joined else next(c for c in map(chr, count(0xE000)) if c not in joined)
+    return F.split(F.lit(separator.join(texts)), separator).cast(kind)

@@ -6,11 +6,12 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from id3spark.core.arrays import Array
+from id3spark.core.arrays import Array, run_starts
 from id3spark.core.data.features import Feature
 from id3spark.core.growing.nodes import ABOVE, AT_MOST, BY_VALUE, LEAF
 from id3spark.core.model.tree import Tree
 
+FIELD_BITS = 21  # Of a state's first slot, and of its operand.
 _THRESHOLD_SLOTS = 3
 
 
@@ -21,44 +22,39 @@ class TreeTable:
     An ordered test has a slot for each branch. A categorical one has a slot for an unseen value, one for each
     value (commonest first), and one for null.
 
-    The state of a row that has stopped is ~node. Otherwise it is `first slot << operand_bits | operand`. An
-    ordered test's operand is the place of its threshold among all those of its group; a categorical test's is
-    the place of its feature in the group.
+    The state of a row that has stopped is ~node. Otherwise its bits hold, from the top: the rank of the
+    tested feature, the test's first slot, and an operand. An ordered test's operand is the place of its
+    threshold among all those of its group; a categorical test's is the place of its feature in the group.
     """
 
     slots: Array
+    level_starts: list[int]  # The first slot of each depth; last, their number.
     start: int
-    operand_bits: int
     groups: list[list[int]]  # Features of one kind and type, which can share a piece of code.
-    first_states: Array  # (features,) tests are laid out feature by feature, in the order of `groups`
+    first_states: Array  # (features,) the least state that tests each; ranks follow the order of `groups`
 
     @classmethod
     def of(cls, tree: Tree) -> Self:
         nodes, sizes, groups = tree.nodes, slots_by_node(tree), groups_of(tree)
-        rank, first_operand = np.zeros((2, len(tree.features)), np.int64)
-        rank[np.concatenate(groups)] = np.arange(len(tree.features))
+        first_states, first_operands = np.zeros((2, len(tree.features)), np.int64)
+        first_states[np.concatenate(groups)] = np.arange(len(tree.features)) << 2 * FIELD_BITS
         for group in groups:
-            spans = [
-                len(cuts_of(tree.features[index])) if tree.features[index].ordered else 1 for index in group
-            ]
-            first_operand[group] = np.cumsum(spans) - spans
+            spans = [len(cuts_of(tree.features[i])) if tree.features[i].ordered else 1 for i in group]
+            first_operands[group] = np.cumsum(spans) - spans
 
-        tests = np.flatnonzero(nodes.feature != LEAF)
-        tests = tests[np.argsort(rank[nodes.feature[tests]], kind="stable")]
+        first_slot, tests = np.cumsum(sizes) - sizes, np.flatnonzero(nodes.feature != LEAF)
         feature, cut = nodes.feature[tests], nodes.cut[tests]
-        operands = first_operand[feature] + np.where(cut == BY_VALUE, 0, cut)
-        bits = int(operands.max()).bit_length()
-        first_slot, state = np.zeros(len(nodes), np.int64), ~np.arange(len(nodes))
-        first_slot[tests] = np.cumsum(sizes[tests]) - sizes[tests]
-        state[tests] = first_slot[tests] << bits | operands
+        operands = first_operands[feature] + np.where(cut == BY_VALUE, 0, cut)
+        state = ~np.arange(len(nodes))
+        state[tests] = first_states[feature] | first_slot[tests] << FIELD_BITS | operands
 
         slots = np.repeat(~tests, sizes[tests])  # Without a branch, the row stops.
         slots[first_slot[nodes.parent[nodes.edge_child]] + _slots_of_edges(tree)] = state[nodes.edge_child]
         # Null against every value has no threshold: whatever its operand, both sides go the same way.
         uncut = first_slot[tests[cut == np.array([len(each.values) for each in tree.features])[feature]]]
         slots[uncut + ABOVE] = slots[uncut + AT_MOST]
-        first_states = state[tests[np.searchsorted(rank[feature], rank)]]
-        return cls(slots, int(state[0]), bits, groups, first_states)
+        level_starts = first_slot[run_starts(tree.node_depths)].tolist()
+        return cls(slots, level_starts, int(state[0]), groups, first_states)
 
 
 def groups_of(tree: Tree) -> list[list[int]]:

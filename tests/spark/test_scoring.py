@@ -8,15 +8,16 @@ from pyspark import __version__ as pyspark_version
 from pyspark.sql import functions as F
 
 from id3spark import ID3ClassificationModel, ID3Classifier, ID3Error, fit_local
-from id3spark.spark import scoring
+from id3spark.spark import jvm_walk, scoring
 from tests.support import tables
 
 OUTPUTS = {"leafCol": "leaf", "reasonCol": "reason", "unseenCol": "unseen"}
 
 
-@pytest.fixture(params=["jvm", "python"])
+@pytest.fixture(params=["jvm loop", "jvm levels", "python"])
 def scorer(request, monkeypatch):
-    monkeypatch.setattr(scoring, "suits_jvm", lambda *_: request.param == "jvm")
+    monkeypatch.setattr(scoring, "suits_jvm", lambda *_: request.param != "python")
+    monkeypatch.setattr(jvm_walk, "_compiles_loops", lambda _: request.param == "jvm loop")
 
 
 def assert_scores_as_the_tree_does(tree, table, frame):
@@ -89,7 +90,7 @@ def test_the_tree_is_unpacked_once_for_rows_that_are_on_the_driver(spark, capsys
     scored = model.transform(spark.sql("select col1 x from values ('b'), ('a')"))
     scored.explain()
     plan = capsys.readouterr().out
-    assert "aggregate(" in plan  # Left to the executors, and not run by the optimiser.
+    assert "Generate" in plan  # Left to the executors, and not run by the optimiser.
     assert "split(" not in plan
     assert [row.prediction for row in scored.collect()] == [1, 0]
 
