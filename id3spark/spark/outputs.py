@@ -1,17 +1,11 @@
-"""The Spark types and metadata of scoring's output columns."""
+"""The names and metadata of scoring's output columns."""
 
 from pyspark.sql import Column
 
-from id3spark.core.data.values import as_text, type_name
+from id3spark.core.data.values import as_text
 from id3spark.core.model.tree import Tree
 
 CLASSES_KEY = "id3spark.classes"
-
-
-def output_type(tree: Tree, role: str) -> str:
-    return {"prediction": type_name(tree.label.type), "probability": "array<double>", "leaf": "int"}.get(
-        role, "string"
-    )
 
 
 def as_output(column: Column, tree: Tree, role: str, name: str) -> Column:

@@ -10,8 +10,8 @@ from pyspark.sql import functions as F
 from id3spark.core.data.names import unused_name
 from id3spark.core.data.values import INSTANT
 from id3spark.core.model.tree import Tree
-from id3spark.spark.columns import computed_apart
-from id3spark.spark.outputs import as_output, output_type
+from id3spark.spark.columns import computed_apart, spark_type
+from id3spark.spark.outputs import as_output
 from id3spark.spark.transport import Transport
 
 
@@ -19,14 +19,19 @@ def score_in_python(
     frame: DataFrame, columns: list[Column], kinds: list[pa.DataType], tree: Tree, outputs: dict[str, str]
 ) -> DataFrame:
     """`columns` and `kinds` are the frame's, one for each of the tree's features."""
-    roles = list(outputs)
-    returned = f"struct<{','.join(f'{role}:{output_type(tree, role)}' for role in roles)}>"
-
+    # pandas would make an object of each row's list, so each class's probability is a field of its own.
+    roles = [role for role in outputs if role != "probability"]
+    by_class = [f"p{position}" for position in range(len(tree.classes)) if "probability" in outputs]
+    types = {"prediction": spark_type(tree.label.type), "leaf": "int", "reason": "string", "unseen": "string"}
+    fields = [*(f"{role}:{types[role]}" for role in roles), *(f"{p}:double" for p in by_class)]
+    returned = f"struct<{','.join(fields)}>"
     transport = Transport([feature.name for feature in tree.features], kinds)
 
     def with_arrow(*sent: pa.Array) -> pa.Array:
         nodes = tree.route(transport.receive([pa.chunked_array([column]) for column in sent]), len(sent[0]))
-        return pa.StructArray.from_arrays([tree.outputs(role, nodes) for role in roles], roles)
+        shares = tree.probabilities.take(nodes, axis=0).T if by_class else ()
+        values = [*(tree.outputs(role, nodes) for role in roles), *map(pa.array, shares)]
+        return pa.StructArray.from_arrays(values, [*roles, *by_class])
 
     def with_pandas(*series: pd.Series) -> pd.DataFrame:
         sent = [pa.array(column, from_pandas=True) for column in series]
@@ -46,7 +51,9 @@ def score_in_python(
     *others, joined = transport.send(columns)
     scored = frame.select("*", computed_apart(joined).alias(last))
     scored = scored.select("*", function(*others, F.col(last)).alias(result))
-    named = [as_output(F.col(result)[role], tree, role, name) for role, name in outputs.items()]
+    values = {role: F.col(result)[role] for role in roles}
+    values["probability"] = F.array(*(f"{result}.{field}" for field in by_class))
+    named = [as_output(values[role], tree, role, name) for role, name in outputs.items()]
     return scored.select("*", *named).drop(last, result)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from id3spark.core.data.values import as_numpy
 from id3spark.core.errors import ID3Error
 
 WEIGHT_UNIT = 1 << 30  # The largest relative weight, in fixed point: whole numbers add up in any order.
-_TRANSPOSED_BYTES = 1 << 18
+_TILE_ROWS, _TILE_COLUMNS = 2048, 64  # Codes are transposed in pieces that stay in cache.
 
 
 @dataclass(frozen=True)
@@ -75,12 +76,14 @@ class Encoder:
 
     def encode(self, block: Sequence[pa.Array]) -> Array:
         rows = np.empty(len(block[0]), self.layout.record)
-        columns = np.zeros((len(self.layout.widths), len(rows)), rows["codes"].dtype)
+        # Columns that lie a power of two apart would evict each other from the processor's cache.
+        stride = (len(rows) // 64 + 1 | 1) * 64
+        columns = np.zeros((len(self.layout.widths), stride), rows["codes"].dtype)[:, : len(rows)]
         for position, (index, feature) in enumerate(self.features.items()):
             columns[position] = _known_codes(feature, block[index], self.layout.widths[position])
-        step = max(_TRANSPOSED_BYTES // rows.itemsize, 256)
-        for start in range(0, len(rows), step):  # In pieces that stay in cache.
-            rows["codes"][start : start + step] = columns[:, start : start + step].T
+        for row, column in product(range(0, len(rows), _TILE_ROWS), range(0, len(columns), _TILE_COLUMNS)):
+            tile = slice(row, row + _TILE_ROWS), slice(column, column + _TILE_COLUMNS)
+            rows["codes"][tile] = columns.T[tile]
         rows["label"] = _known_codes(self.label, block[self.selection.label_index], self.layout.classes)
         if self.layout.weights == "counts":
             rows["weight"] = self.selection.repeats(block)

@@ -68,12 +68,9 @@ class Tree(TreeParts):
         return reached
 
     def outputs(self, role: str, nodes: Array) -> pa.Array:
-        """One output column of scoring (see `ScoringParams.outputs`) for rows that stop at these nodes."""
+        """The "prediction", "leaf", "reason" or "unseen" column for rows that stop at these nodes."""
         if role == "prediction":
             return self.label.values.take(self.predicted.take(nodes))
-        if role == "probability":
-            offsets = np.arange(len(nodes) + 1, dtype=np.int32) * len(self.classes)
-            return pa.ListArray.from_arrays(offsets, self.probabilities.take(nodes, axis=0).ravel())
         if role == "reason":
             distinct, positions = np.unique(nodes, return_inverse=True)
             return pa.array(reasons(self, distinct), pa.string()).take(positions)
