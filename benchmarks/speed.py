@@ -70,8 +70,8 @@ def train(
     work: str, shape: Shape, from_files: bool = True, depth: int = 10, **params: Any
 ) -> ID3ClassificationModel:
     theirs, pipeline = peer(shape, depth)
-    estimator, runs = ID3Classifier(**params), _OUR_RUNS if from_files else 1
-    ours, model = timed(lambda: estimator.fit(shape.files() if from_files else frame_of(shape)), runs)
+    estimator = ID3Classifier(**params)
+    ours, model = timed(lambda: estimator.fit(shape.files() if from_files else frame_of(shape)), _OUR_RUNS)
     record(work, ours, theirs, accuracies(shape, model.tree, pipeline))
     assert isinstance(model, ID3ClassificationModel)
     return model
@@ -126,8 +126,8 @@ def textbook() -> None:
     with tempfile.TemporaryDirectory() as folder:
         saving, _ = timed(lambda: model.save(folder))
         loading, loaded = timed(lambda: ID3ClassificationModel.load(folder))
-    scoring, _ = timed(lambda: compute(loaded.transform(frame_of(MAIN)).select("prediction")))
-    print(f"  Save {saving:.1f} s, load {loading:.1f} s, score {scoring:.1f} s.")
+    print(f"  Save {saving:.1f} s, load {loading:.1f} s.")
+    score("Score 5M rows unpruned, against depth 20", loaded, peer(MAIN, 20)[1])
 
 
 def process() -> None:
