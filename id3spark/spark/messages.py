@@ -108,7 +108,7 @@ def partition_keys(tasks: int) -> list[int]:
 
 @cache
 def _spare_later_tasks() -> None:
-    """Once in each Python worker, cut what PySpark does between tasks, which outlasts a small one.
+    """Once in each Python worker, cut what PySpark does between tasks, which can outlast a small one.
 
     It collects garbage among every imported module's objects. PySpark 3.5 also has each cached
     importer of a zip read the archive's index again; Python makes such an importer anew when it needs one.
