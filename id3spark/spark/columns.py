@@ -8,7 +8,7 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import CharType, NullType, StringType, StructField, VarcharType
 
-from id3spark.core.data.names import quoted
+from id3spark.core.data.names import folded, quoted
 from id3spark.core.data.values import INSTANT, named_type, type_name
 
 _TEXT = (StringType, CharType, VarcharType, NullType)
@@ -52,7 +52,7 @@ def comparable(frame: DataFrame, positions: Sequence[int]) -> tuple[DataFrame, l
     """
     fields = frame.schema.fields
     names = [field.name for field in fields]
-    if len({name.lower() for name in names}) < len(names):
+    if len(set(folded(names))) < len(names):
         names = [f"_id3_input{position}" for position in range(len(names))]
         frame = frame.toDF(*names)
     return frame, [_plain_text(by_name(names[position]), fields[position]) for position in positions]

@@ -2,9 +2,6 @@
 
 import re
 
-# As classic Spark ("class: cause") and Connect ("(class) cause") report it.
-FILE_SYSTEM_REFUSAL = re.compile(r"(?:org\.apache\.hadoop|java\.(?:io|net|nio))\.[\w.]*Exception[:)] (.+)")
-
 
 def first_line(error: Exception) -> str:
     """What one of Spark's analysis errors says, without its codes and its query plan."""

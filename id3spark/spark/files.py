@@ -16,9 +16,10 @@ from pyspark.sql import functions as F
 from id3spark.core.errors import ID3Error
 from id3spark.core.model.files import ArrowFiles, Files
 from id3spark.spark.columns import is_connect
-from id3spark.spark.failures import FILE_SYSTEM_REFUSAL
 
 _LINE_LENGTH = 1 << 20
+# A file system's refusal, as classic Spark ("class: cause") and Connect ("(class) cause") report it.
+_REFUSAL = re.compile(r"(?:org\.apache\.hadoop|java\.(?:io|net|nio))\.[\w.]*Exception[:)] (.+)")
 
 
 def files_at(spark: SparkSession, root: str) -> Files:
@@ -94,7 +95,7 @@ class SparkFiles:
         try:
             yield
         except Exception as error:
-            if (refusal := FILE_SYSTEM_REFUSAL.search(str(error))) is None:
+            if (refusal := _REFUSAL.search(str(error))) is None:
                 raise
             raise ID3Error(
                 f"Cannot use {self.root} as a model folder ({refusal[1].strip()}). "

@@ -16,6 +16,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from id3spark.core.data.encoding import source_changed
+from id3spark.core.data.names import folded
 from id3spark.core.data.selection import Selection
 from id3spark.core.data.values import INSTANT
 from id3spark.spark.blocks import Block, Blocks
@@ -98,7 +99,7 @@ def _row_groups(path: str, wanted: dict[str, pa.DataType]) -> list[_RowGroup] | 
     except (OSError, pa.ArrowException):
         return None  # Spark's reader gives the verdict on such a file.
     types = dict(zip(schema.names, schema.types, strict=True))
-    if len({name.lower() for name in schema.names}) < len(schema.names):
+    if len(set(folded(schema.names))) < len(schema.names):
         return None
     if any(map(pa.types.is_temporal, wanted.values())) and _has_old_calendar(metadata.metadata or {}):
         return None

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from id3spark.core.arrays import Array
 from id3spark.core.data.conversion import convert
-from id3spark.core.data.names import ColumnNames
+from id3spark.core.data.names import ColumnNames, folded
 from id3spark.core.data.values import as_numpy, canonical, canonical_type, is_number, type_name
 from id3spark.core.errors import ID3Error
 from id3spark.core.params import Params
@@ -103,7 +103,7 @@ def select(schema: Schema, params: Params, by_name_only: dict[str, str]) -> Sele
             f"Column {schema[position][0]!r} has two roles among label, weight and features. Give it one."
         )
 
-    outputs = {name.lower() for name in params.outputs().values()}
+    outputs = folded(params.outputs().values())
     named = {*features, *pins}
     chosen, left_out = [], {}
     for position in range(len(schema)) if params.featureCols is None else dict.fromkeys(features):
