@@ -78,12 +78,16 @@ def _commands(shape: Shape, folder: str) -> Work:
         # The first command starts the JVM, and would fit its compiler to the small table.
         "`train`": f"train {files} {model} --label label --conf spark.driver.defaultJavaOptions=",
         "`train` on CSV": f"train --input {folder}/rows.csv --model {folder}/csv",
+        "`train --weight-col`": f"train {files} --model {folder}/weighted --label label --weight-col n1",
+        "`train --group-values`": f"train {files} --model {folder}/grouped --label label --group-values",
         "`train --holdout 0.2`": f"train {files} --model {folder}/held --label label --holdout 0.2",
         "`score`, all columns to Parquet": f"score {files} {model} --output {folder}/scores",
+        "`score --reason`": f"score {files} {model} --output {folder}/reasons --reason",
         "`score` from CSV": f"score --input {folder}/rows.csv {model} --output {folder}/csv-scores",
         "`evaluate`": f"evaluate {files} {model}",
     }
-    return {name: partial(_run, line) for name, line in lines.items()}
+    work: Work = {name: partial(_run, line) for name, line in lines.items()}
+    return work | {"`fit(path)` on CSV": lambda: ID3Classifier().fit(f"{folder}/rows.csv")}
 
 
 def _exports(shape: Shape, folder: str) -> Work:

@@ -26,7 +26,7 @@ from benchmarks.timing import compute, run_cases, session, timed
 from id3spark import ID3ClassificationModel, ID3Classifier, Tree, fit_local
 
 RESULTS = Path("out/speed.json")
-MAIN = Shape(5_000_000, smallest_split=1 / 250)  # The default tree has about 15,000 nodes.
+MAIN = Shape(5_000_000, smallest_split=1 / 250)  # The default tree has about 21,000 nodes.
 _OUR_RUNS = 3  # MLlib's long runs are made once.
 
 
