@@ -1,6 +1,7 @@
 """A model folder: versions that never change, and records that say which is live.
 
 Each save writes to folders of its own, the record last, so neither a crash nor another save can damage it.
+A record is removed only for a newer one, so saves at once cannot each count on what the other removes.
 """
 
 import hashlib
@@ -19,7 +20,6 @@ KEEP_VERSIONS = 10
 ID_LENGTH = 12
 _RECORD = re.compile(r"(records/\d{10}-[0-9a-f]{8})/part-[^/]*")
 _VERSION = re.compile(r"versions/[0-9a-f]{12}-[0-9a-f]{8}/part-[^/]*")
-_ATTEMPTS = 5
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,9 @@ class Version:
     info: dict[str, Any]  # params, summary, and whatever the saver adds: source, filter, metrics
 
 
+Records = dict[str, Version | None]  # By folder, newest first. None stands for a damaged one.
+
+
 def split_version(location: str) -> tuple[str, str | None]:
     """`DIR@ID` as (DIR, ID), and `DIR` as (DIR, None)."""
     found = re.fullmatch(rf"(.+)@([0-9a-f]{{{ID_LENGTH}}})", location)
@@ -48,25 +51,24 @@ class ModelFolder:
 
     def versions(self) -> list[Version]:
         """The versions, last saved or promoted first. At most one is live."""
-        return _distinct(self._records(self.files.paths()))
+        return _distinct(self._look()[1])
 
     def read(self, wanted: str | None = None) -> tuple[Version, str]:
         """A version, by default the live one, and its document."""
-        paths = self.files.paths()
-        for _ in range(_ATTEMPTS):
+        while True:
+            paths, records = self._look()
             try:
-                return self._read(paths, wanted)
-            except ID3Error:  # A save may have retired that version since the listing.
-                if paths == (paths := self.files.paths()):
+                return self._read(paths, records, wanted)
+            except ID3Error:  # A save may have retired that version since.
+                if _own(self.files.paths()) == _own(paths):
                     raise
-        return self._read(paths, wanted)
 
     def check_writable(self, overwrite: bool) -> None:
         """Refuse, before any work, what `save` would refuse."""
-        root, paths = self.files.root, self.files.paths()
+        root, (paths, records) = self.files.root, self._look()
         if split_version(root)[1]:
             raise ID3Error(f"{root} names one version, which never changes. Save to the folder without @ID.")
-        if not self._records(paths):
+        if not records:
             if foreign := [path or root for path in paths if not _VERSION.fullmatch(path)]:
                 raise ID3Error(
                     f"{root} is not a model folder: it holds {some(foreign, 3)}. Choose another path."
@@ -104,24 +106,29 @@ class ModelFolder:
         nonce = secrets.token_hex(4)
         version = replace(version, folder=f"versions/{version.id}-{nonce}")
         self.files.write(version.folder, document)
-        records = self._records(self.files.paths())
+        _, records = self._look()
+        promotions = {other.id: other.promoted_at for other in _distinct(records)}
+        version = replace(version, promoted_at=version.promoted_at or promotions.get(version.id))
         number = 1 + max((int(name.removeprefix("records/")[:10]) for name in records), default=0)
         name, body = f"records/{number:010}-{nonce}", asdict(version)
         self.files.write(name, json.dumps({"sha256": _checksum(json.dumps(body)), "record": body}))
         self._retire({name: version, **records}, keep)
         return version
 
-    def _retire(self, records: dict[str, Version | None], keep: int | None) -> None:
+    def _retire(self, records: Records, keep: int | None) -> None:
         readable = {name: version for name, version in records.items() if version}
-        kept = {version.folder for version in _distinct(records)[:keep]}
+        newest: dict[str, str] = {}
+        for version in readable.values():
+            newest.setdefault(version.id, version.folder)
+        kept = set(list(newest.values())[:keep])
         kept.update([version.folder for version in readable.values() if version.live][:1])
         for name, version in reversed(readable.items()):
             if version.folder not in kept:
                 self.files.remove(name)
                 self.files.remove(version.folder)
 
-    def _read(self, paths: list[str], wanted: str | None) -> tuple[Version, str]:
-        root, records = self.files.root, self._records(paths)
+    def _read(self, paths: list[str], records: Records, wanted: str | None) -> tuple[Version, str]:
+        root = self.files.root
         if not records:
             raise ID3Error(f"There is no model at {root}. Check the path, and that any ID after @ is whole.")
         versions = _distinct(records)
@@ -149,13 +156,30 @@ class ModelFolder:
             )
         return found[0], document.decode()
 
-    def _records(self, paths: list[str]) -> dict[str, Version | None]:
-        """The records by folder, newest first. None stands for a damaged one."""
+    def _look(self) -> tuple[list[str], Records]:
+        """The paths and records as they stood at one moment.
+
+        While a save runs, a listing can miss both the record that goes and the one that replaces it, which
+        would make an older version seem live. So this reads until the listings before and after agree.
+        """
+        paths = self.files.paths()
+        while True:
+            records, after = self._records(paths), self.files.paths()
+            if _own(after) == _own(paths):
+                return paths, records
+            paths = after
+
+    def _records(self, paths: list[str]) -> Records:
         folders = {
             path: found[1] for path in sorted(paths, reverse=True) if (found := _RECORD.fullmatch(path))
         }
         contents = self.files.read(list(folders)) if folders else {}
         return {name: _parse(contents[path]) for path, name in folders.items() if path in contents}
+
+
+def _own(paths: list[str]) -> set[str]:
+    """What saves write. Another program's busy folder must not keep a reader waiting."""
+    return {path for path in paths if _RECORD.fullmatch(path) or _VERSION.fullmatch(path)}
 
 
 def _parse(content: bytes) -> Version | None:
@@ -170,7 +194,7 @@ def _parse(content: bytes) -> Version | None:
         return None
 
 
-def _distinct(records: dict[str, Version | None]) -> list[Version]:
+def _distinct(records: Records) -> list[Version]:
     """Each version's newest record, or its live one. A damaged record may have promoted another."""
     live = next((version for version in records.values() if version is None or version.live), None)
     newest: dict[str, Version] = {}

@@ -129,7 +129,10 @@ def test_damage_is_an_error_and_never_a_step_back(tmp_path, trees, part, damage)
 def test_an_unpromoted_save_of_the_same_tree_changes_nothing_that_is_live(tmp_path, trees):
     trees[0].save_in(folder_at(tmp_path), {"source": "first"})
     trees[0].save_in(folder_at(tmp_path), {"source": "second"}, overwrite=True, promote=False)
-    assert folder_at(tmp_path).read()[0].info["source"] == "first"
+    first, _ = folder_at(tmp_path).read()
+    assert first.info["source"] == "first"
+    trees[1].save(tmp_path, overwrite=True)
+    assert [v.promoted_at for v in folder_at(tmp_path).versions() if not v.live] == [first.promoted_at]
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path, trees):
