@@ -103,13 +103,8 @@ class FolderSink:
             self.folder.system.delete(f"{stage}/_SUCCESS")
             staged = self.folder.files(stage)
             replaced = self._replaced({os.path.dirname(file) for file in staged}, frame)
-            kept = [] if "" in replaced else [f for f in self.files if os.path.dirname(f) not in replaced]
-            if kept and staged and not self.table and self.format != "json":
-                old, new = (
-                    self._columns(f"{self.folder.uri}/{kept[-1]}"),
-                    self._columns(f"{stage}/{staged[0]}"),
-                )
-                sink_rows.check_same_columns(target, new, old)
+            if staged and "" not in replaced and not self.table and self.format != "json":
+                self._check_same_columns(f"{stage}/{staged[0]}", replaced)
             added = self._appended(frame, staged) if target.mode == "append" else {f: f for f in staged}
             check()
             self.folder.swap(stage, added, replaced)
@@ -142,6 +137,16 @@ class FolderSink:
             )
         if self.format == "orc" and (names := [name for name in frame.columns if "`" in name]):
             raise ID3Error(f"ORC garbles the backtick in {some(names)}. Pass --output-format parquet.")
+
+    def _check_same_columns(self, staged: str, replaced: Sequence[str]) -> None:
+        """Compare a staged file with one that stays, or with another if a second run has replaced that."""
+        files = self.files
+        while kept := [f"{self.folder.uri}/{f}" for f in files if os.path.dirname(f) not in replaced]:
+            with self.folder.system.unless_gone(kept[-1]):
+                return sink_rows.check_same_columns(
+                    self.target, self._columns(staged), self._columns(kept[-1])
+                )
+            files = self.folder.files()
 
     def _columns(self, file: str) -> list[str]:
         schema = (

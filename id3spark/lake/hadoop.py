@@ -1,6 +1,8 @@
 """The few operations of Hadoop's FileSystem that publishing needs. Paths are full URIs."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from pyspark.sql import SparkSession
@@ -37,11 +39,23 @@ class FileSystem:
         """Whether a folder is there."""
         return bool(self._system.isDirectory(self._path(path)))
 
+    @contextmanager
+    def unless_gone(self, path: str) -> Iterator[None]:
+        """Pass over a failure if the path is no longer there, as when another run has just taken it."""
+        try:
+            yield
+        except Exception:
+            if self.exists(path):
+                raise
+
     def children(self, folder: str) -> list[str]:
         """The names in a folder, hidden ones too; none if it is not there."""
-        if not self.is_folder(folder):
-            return []
-        return sorted(status.getPath().getName() for status in self._system.listStatus(self._path(folder)))
+        if self.is_folder(folder):
+            with self.unless_gone(folder):
+                return sorted(
+                    entry.getPath().getName() for entry in self._system.listStatus(self._path(folder))
+                )
+        return []
 
     def glob(self, pattern: str) -> list[str]:
         """The paths that match a pattern."""

@@ -45,15 +45,17 @@ class Folder:
         if not self.system.is_folder(folder):
             return []
         top = folder.replace("file:/", "file:///", 1)  # As Spark spells it.
-        return [file.removeprefix(f"{top}/") for file in list_files(self.spark, literal_path(folder))]
+        # A run on another partition may move its folder away in the middle of the listing.
+        found = list_files(self.spark, literal_path(folder), {"ignoremissingfiles": "true"})
+        return [file.removeprefix(f"{top}/") for file in found]
 
     def recover(self, stamp: Mapping[str, str]) -> None:
         """Undo and clear away what earlier runs left, unless they write another partition than `stamp`."""
         for name in self.system.children(self._runs):
             run = f"{self._runs}/{name}"
-            theirs = json.loads(self.system.read(f"{run}/stamp")) if self._has(run, "stamp") else {}
-            if all(theirs.get(column, value) == value for column, value in stamp.items()):
+            if not stamp or self._is_in_the_way(run, stamp):
                 self._abandon(run)
+        self._tidy(stamp)
 
     @contextmanager
     def staging(self, stamp: Mapping[str, str]) -> Iterator[str]:
@@ -64,6 +66,7 @@ class Folder:
             yield f"{run}/new"
         finally:
             self._abandon(run)
+            self._tidy(stamp)
 
     def swap(self, stage: str, added: Mapping[str, str], replaced: Collection[str]) -> None:
         """Publish staged files.
@@ -74,7 +77,8 @@ class Folder:
         run = os.path.dirname(stage)
         if not self._has(run, "stamp"):
             raise ID3Error(f"Another run has begun to write {self.uri}. Run them one after the other.")
-        self._record(run, "journal", {"added": list(added.values()), "before": self.files()})
+        journal = {"added": list(added.values()), "replaced": list(replaced), "before": self.files()}
+        self._record(run, "journal", journal)
         for part in replaced:
             if self.system.exists(_join(self.uri, part)):
                 self.system.move(_join(self.uri, part), _join(f"{run}/old", part))
@@ -87,6 +91,14 @@ class Folder:
                 self.system.move(f"{stage}/{staged}", f"{self.uri}/{published}")
         self.system.delete(f"{run}/journal")
         self.system.write(f"{self.uri}/_SUCCESS", "")
+
+    def _is_in_the_way(self, run: str, stamp: Mapping[str, str]) -> bool:
+        has_files = self._has(run, "new") or self._has(run, "old")
+        if self._has(run, "stamp"):
+            with self.system.unless_gone(f"{run}/stamp"):
+                theirs = json.loads(self.system.read(f"{run}/stamp"))
+                return all(theirs.get(column, value) == value for column, value in stamp.items())
+        return has_files  # With neither stamp nor files, it may be a run that is just starting.
 
     def _has(self, run: str, name: str) -> bool:
         return self.system.exists(f"{run}/{name}")
@@ -101,7 +113,11 @@ class Folder:
             self._undo(run)
             self.system.delete(f"{run}/journal")
         self.system.delete(run)
-        self.system.prune(self._runs, self._runs)
+
+    def _tidy(self, stamp: Mapping[str, str]) -> None:
+        # Beside a run with a stamp, another may be about to use the shared folder.
+        if not stamp:
+            self.system.prune(self._runs, self._runs)
 
     def _undo(self, run: str) -> None:
         """Every step may be repeated, since Spark gives each run's files names of their own."""
@@ -117,5 +133,6 @@ class Folder:
         for file in now & added:
             self.system.delete(f"{self.uri}/{file}")
             self.system.prune(os.path.dirname(f"{self.uri}/{file}"), self.uri)
-        if self._has(run, "old"):
-            self.system.move(f"{run}/old", self.uri)
+        for part in journal["replaced"]:  # One by one, as the folders above them are other runs' too.
+            if self.system.exists(_join(f"{run}/old", part)):
+                self.system.move(_join(f"{run}/old", part), _join(self.uri, part))

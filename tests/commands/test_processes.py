@@ -146,7 +146,7 @@ def test_an_install_from_git_trains_and_a_score_killed_in_mid_write_is_run_again
     run(score)
     scores = pd.read_parquet(day).sort_values("id")
     assert (list(scores.id), list(scores.prediction)) == (list(rows.id), list(rows.label))
-    assert not (here / ".scores.id3spark").exists()
+    assert list(here.glob(".scores.id3spark/*")) == []
 
 
 @pytest.mark.process

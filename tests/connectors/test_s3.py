@@ -22,4 +22,4 @@ def test_csv_in_and_daily_parquet_out(spark, s3, bucket):
 
     assert [tuple(row) for row in read_table(spark, Source(out)).frame.collect()] == [("007", "1", "a")]
     keys = [item["Key"] for item in s3.list_objects_v2(Bucket=bucket)["Contents"]]
-    assert [key for key in keys if ".id3spark" in key] == []
+    assert [key for key in keys if key.partition(".id3spark/")[2]] == []

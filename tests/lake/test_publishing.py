@@ -4,6 +4,7 @@ import pyarrow.dataset
 import pytest
 
 from id3spark.core.errors import ID3Error
+from id3spark.lake.folder_sink import FolderSink
 from id3spark.lake.hadoop import qualified
 from id3spark.lake.publishing import check_target, publish
 from id3spark.lake.reading import read_table
@@ -200,3 +201,16 @@ def test_an_output_that_cannot_be_written_names_the_cause(spark, out, tmp_path):
     with pytest.raises(ID3Error, match="The file system refused"):
         publish(ids(spark, 1), Target(str(tmp_path / "file/scores")))
     assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+def test_the_columns_are_checked_although_another_run_replaces_its_partition_meanwhile(spark, out):
+    def meeting_a_rerun(frame):
+        sink = FolderSink(spark, Target(out, partition={"dt": "b"}))
+        publish(ids(spark, 2), Target(out, partition={"dt": "a"}))
+        sink.write(frame.selectExpr("*", "'b' dt"), lambda: None)
+
+    publish(ids(spark, 1), Target(out, partition={"dt": "a"}))
+    with pytest.raises(ID3Error, match="has the columns"):
+        meeting_a_rerun(ids(spark, 3).selectExpr("string(id) id"))
+    meeting_a_rerun(ids(spark, 3))
+    assert held(out) == [(2, "a"), (3, "b")]

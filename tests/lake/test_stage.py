@@ -1,5 +1,6 @@
 """A swap is stopped at each of its changes to the file system in turn."""
 
+from contextlib import ExitStack
 from itertools import count
 
 import pytest
@@ -92,6 +93,46 @@ def test_only_runs_on_the_same_partition_disturb_each_other(spark, tmp_path):
         folder.recover({"dt": "a"})
         with pytest.raises(ID3Error, match="Another run"):
             folder.swap(stage, {}, [])
+
+
+def test_a_run_that_is_starting_is_left_alone_and_one_that_lost_its_stamp_is_cleared(spark, tmp_path):
+    runs = tmp_path / ".out.id3spark"
+    fill(runs, ["starting/stamp.part", "ousted/new/part-0", "half-deleted/old/part-0"])
+    Folder(spark, str(tmp_path / "out")).recover({"dt": "a"})
+    assert [run.name for run in runs.iterdir()] == ["starting"]
+    Folder(spark, str(tmp_path / "out")).recover({})
+    assert not runs.exists()
+
+
+def test_a_run_may_end_while_another_reads_its_stamp(spark, tmp_path):
+    ending, folder = Folder(spark, str(tmp_path / "out")), Folder(spark, str(tmp_path / "out"))
+    with ExitStack() as run:
+        run.enter_context(ending.staging({"dt": "a"}))
+        folder.system.read = lambda path: run.close() or ending.system.read(path)
+        folder.recover({"dt": "b"})
+        assert list((tmp_path / ".out.id3spark").iterdir()) == []
+
+
+def test_an_undo_spares_a_partition_that_appears_beside_its_own(spark, tmp_path):
+    out, own, other = tmp_path / "out", "dt=a/hr=1/part-old", "dt=a/hr=2/part-theirs"
+    fill(out, [own])
+    folder = Folder(spark, str(out))
+    delete = folder.system.delete
+
+    def die_at_the_journal(path):
+        if path.endswith("/journal") and not held(out):
+            folder.system.delete = delete_after_the_other_run
+            raise Killed
+        delete(path)
+
+    def delete_after_the_other_run(path):
+        fill(out, [other])
+        delete(path)
+
+    with pytest.raises(Killed), folder.staging({"dt": "a", "hr": "1"}) as stage:
+        folder.system.delete = die_at_the_journal
+        folder.swap(stage, {}, ["dt=a/hr=1"])
+    assert held(out) == [own, other]
 
 
 def test_a_move_that_copied_some_files_is_finished(spark, tmp_path):
