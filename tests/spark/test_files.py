@@ -38,6 +38,13 @@ def test_a_removed_file_is_gone_and_an_empty_one_is_not(spark, tmp_path):
     }
 
 
+def test_a_folder_that_cannot_be_removed_does_not_fail_the_save(spark, tmp_path):
+    (tmp_path / "records").write_text("in the way")
+    files = SparkFiles(spark, str(tmp_path))
+    files.remove("records/old")
+    assert files.paths() == ["records"]
+
+
 def test_a_root_that_is_a_file(spark, tmp_path):
     (tmp_path / "model").write_text("text")
     assert SparkFiles(spark, str(tmp_path / "model")).paths() == [""]
