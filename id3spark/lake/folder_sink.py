@@ -10,7 +10,7 @@ from pyspark.sql.types import ArrayType, BinaryType, IntegralType, MapType, Stru
 from id3spark.core.data.names import folded
 from id3spark.core.errors import ID3Error, some
 from id3spark.lake import sink_rows
-from id3spark.lake.catalog import Table
+from id3spark.lake.catalog import Table, sync_partitions
 from id3spark.lake.files import files_of, format_of, partition_of
 from id3spark.lake.globs import literal_path
 from id3spark.lake.stage import Folder
@@ -110,9 +110,7 @@ class FolderSink:
             self.folder.swap(stage, added, replaced)
         if self.table:
             if fields:
-                self.spark.sql(
-                    "MSCK REPAIR TABLE IDENTIFIER(:name) SYNC PARTITIONS", {"name": self.table.name}
-                )
+                sync_partitions(self.spark, self.table.name)
             self.spark.catalog.refreshTable(self.table.name)
 
     def _options(self) -> dict[str, str]:

@@ -126,6 +126,7 @@ def test_an_undo_spares_a_partition_that_appears_beside_its_own(spark, tmp_path)
         delete(path)
 
     def delete_after_the_other_run(path):
+        folder.system.delete = delete
         fill(out, [other])
         delete(path)
 
