@@ -13,7 +13,7 @@ from id3spark.core.data.sample import Sample
 from id3spark.core.data.selection import select
 from id3spark.core.data.survey import Survey
 from id3spark.core.growing.in_memory import RowsInMemory
-from id3spark.core.growing.rules import Rules
+from id3spark.core.growing.settings import Settings
 from id3spark.core.model.tree import Tree
 from id3spark.core.params import Params
 from id3spark.core.training import train
@@ -44,9 +44,9 @@ class _LocalTable:
     def survey(self, request: Survey) -> dict[int, Sample]:
         return request.merge(map(request.sample, self._blocks))
 
-    def encoded(self, encoder: Encoder, rules: Rules) -> RowsInMemory:
+    def encoded(self, encoder: Encoder, settings: Settings) -> RowsInMemory:
         rows = np.concatenate([encoder.encode(block) for block in self._blocks])
-        return RowsInMemory(rows, np.zeros(len(rows), np.int64), 1, rules)
+        return RowsInMemory(rows, np.zeros(len(rows), np.int64), 1, settings)
 
 
 def _ruled_out(names: list[str], params: Params) -> set[int]:

@@ -20,7 +20,7 @@ from id3spark.core.growing.grower import Growth, Rows, Step, grow
 from id3spark.core.growing.nodes import Nodes
 from id3spark.core.growing.profile import Profile
 from id3spark.core.growing.pruning import prune
-from id3spark.core.growing.rules import Rules
+from id3spark.core.growing.settings import Settings
 from id3spark.core.model.notes import notes
 from id3spark.core.model.parts import checked_decision
 from id3spark.core.model.summary import TrainingSummary
@@ -39,7 +39,7 @@ class TrainingTable(Protocol):
     def survey(self, request: Survey) -> dict[int, Sample]:
         """Sample the columns."""
 
-    def encoded(self, encoder: Encoder, rules: Rules) -> Rows:
+    def encoded(self, encoder: Encoder, settings: Settings) -> Rows:
         """The rows as codes, ready to be counted."""
 
 
@@ -59,7 +59,7 @@ def train(table: TrainingTable, given: Mapping[str, Any]) -> Tree:
     params, clock = Params.of(given), _Clock()
     with clock.phase("survey"):
         encoder, columns = plan(table.selection, params, table.survey)
-    layout, rules = encoder.layout, Rules(params, encoder.layout)
+    layout, settings = encoder.layout, Settings(params, encoder.layout)
     log.info(
         f"survey: {layout.rows:,} rows, {len(encoder.features):,} features, {clock.seconds['survey']:.1f} s"
     )
@@ -70,16 +70,16 @@ def train(table: TrainingTable, given: Mapping[str, Any]) -> Tree:
         uncounted = np.zeros((1, layout.planes, layout.classes), np.int64)
         uncounted[0, -1, 0] = layout.rows
         grown = grow(
-            Nodes.leaves(np.zeros(1), uncounted), table.encoded(encoder, rules), rules, _with_progress
+            Nodes.leaves(np.zeros(1), uncounted), table.encoded(encoder, settings), settings, _with_progress
         )
     assert grown.profile is not None
     if grown.trees.counts[0, -1].sum() != layout.rows:
         raise source_changed()
     with clock.phase("pruning"):
-        nodes, probabilities = prune(grown.trees, rules)
+        nodes, probabilities = prune(grown.trees, settings)
         tree = _assembled(nodes, probabilities, label, grown.profile, encoder)
 
-    remarks = notes(nodes, len(grown.trees), grown.profile, encoder, rules)
+    remarks = notes(nodes, len(grown.trees), grown.profile, encoder, settings)
     summary = TrainingSummary(
         layout.rows, len(nodes), tree.depth, table.reader, columns, remarks, clock.seconds
     )

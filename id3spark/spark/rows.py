@@ -17,7 +17,7 @@ from id3spark.core.growing.counting import CountTable, RunningSum, SortedRows, b
 from id3spark.core.growing.grower import Growth, grow
 from id3spark.core.growing.in_memory import RowsInMemory
 from id3spark.core.growing.nodes import Nodes, Structure
-from id3spark.core.growing.rules import Rules
+from id3spark.core.growing.settings import Settings
 from id3spark.spark.caching import cached
 from id3spark.spark.messages import (
     Batches,
@@ -40,35 +40,45 @@ Reader = Callable[[Batches], Iterable[Array]]
 class SparkRows:
     """Records in the partitions of a frame. They are cached if more than one pass will need them."""
 
-    def __init__(self, frame: DataFrame, read: Reader, tasks: int, rules: Rules, cleanup: ExitStack) -> None:
-        self._frame, self._read, self._tasks, self._rules, self._cleanup = frame, read, tasks, rules, cleanup
+    def __init__(
+        self, frame: DataFrame, read: Reader, tasks: int, settings: Settings, cleanup: ExitStack
+    ) -> None:
+        self._frame, self._read, self._tasks, self._settings, self._cleanup = (
+            frame,
+            read,
+            tasks,
+            settings,
+            cleanup,
+        )
 
     @property
     def local_rows(self) -> int:
-        if (chosen := self._rules.params.maxLocalRows) is not None:
+        if (chosen := self._settings.params.maxLocalRows) is not None:
             return chosen
-        layout = self._rules.layout
+        layout = self._settings.layout
         fair_share = max(layout.rows // self._tasks, _TOO_SMALL_TO_SHARE // layout.record.itemsize)
-        return min(fair_share, _LOCAL_BYTES // _working_bytes(self._rules))
+        return min(fair_share, _LOCAL_BYTES // _working_bytes(self._settings))
 
     def split(self, nodes: Nodes, leaves: Array) -> list[Growth]:
         if self._read is not _read_cached:
             self._frame = cached(produce(self._frame, partial(_as_messages, self._read)), self._cleanup)
             self._read = _read_cached
-        numbers = batch_numbers(nodes.rows[leaves], self._rules.layout, self._rules.memory)
+        numbers = batch_numbers(nodes.rows[leaves], self._settings.layout, self._settings.memory)
         level = _Level(
-            _Router(nodes.structure(), leaves, self._read, self._rules), runs(numbers), nodes.depth[leaves[0]]
+            _Router(nodes.structure(), leaves, self._read, self._settings),
+            runs(numbers),
+            nodes.depth[leaves[0]],
         )
         tables = by_topic(produce(self._frame, level.count), min(self._tasks, len(level.batches)))
         return _checked(gather(tables, level.split), nodes, leaves)
 
     def finish(self, nodes: Nodes, leaves: Array) -> list[Growth]:
         sizes = nodes.rows[leaves]
-        rounds = -(-int(sizes.sum()) * _working_bytes(self._rules) // (2 * _LOCAL_BYTES * self._tasks))
+        rounds = -(-int(sizes.sum()) * _working_bytes(self._settings) // (2 * _LOCAL_BYTES * self._tasks))
         tasks = min(rounds * self._tasks, len(leaves))
         shares = _share_out(sizes, tasks)
         order = np.argsort(shares, kind="stable")
-        router = _Router(nodes.structure(), leaves[order], self._read, self._rules)
+        router = _Router(nodes.structure(), leaves[order], self._read, self._settings)
         roots = Nodes.leaves(nodes.depth[router.leaves], nodes.counts[router.leaves])
         finishing = _Finishing(
             router, roots.depth, roots.counts, np.append(run_starts(shares[order]), len(leaves))
@@ -78,10 +88,10 @@ class SparkRows:
         else:
             shuffled = by_topic(produce(self._frame, finishing.send), tasks)
             grown = results(shuffled, lambda sent: finishing.grow(receive(sent)))
-        if len(nodes) + 2 * sizes.sum() > self._rules.most_nodes:
+        if len(nodes) + 2 * sizes.sum() > self._settings.most_nodes:
             # The subtrees could be too many to collect, so count them first.
             grown = cached(grown, self._cleanup)
-            self._rules.check_size(len(nodes) + sum(gather(grown, _nodes_added)))
+            self._settings.check_size(len(nodes) + sum(gather(grown, _nodes_added)))
         return _checked(collect(grown), nodes, leaves)
 
 
@@ -92,13 +102,13 @@ class _Router:
     structure: Structure
     leaves: Array
     read: Reader
-    rules: Rules
+    settings: Settings
 
     def blocks(self, batches: Batches) -> Iterator[tuple[Array, Array]]:
         """Records, and each one's position among the leaves: past the last, if it is in none."""
         positions = self.structure.positions_among(self.leaves)
         for rows in self.read(batches):
-            yield rows, positions.take(self.structure.route(rows["codes"], self.rules.layout.null_codes))
+            yield rows, positions.take(self.structure.route(rows["codes"], self.settings.layout.null_codes))
 
 
 @dataclass(frozen=True)
@@ -110,13 +120,13 @@ class _Level:
     depth: int
 
     def count(self, batches: Batches) -> Iterator[Message]:
-        rules, sums, held = self.router.rules, dict[int, RunningSum](), 0
+        settings, sums, held = self.router.settings, dict[int, RunningSum](), 0
         for rows, leaf in self.router.blocks(batches):
-            by_leaf = SortedRows.of(rows, leaf, len(self.router.leaves), rules.layout.classes)
+            by_leaf = SortedRows.of(rows, leaf, len(self.router.leaves), settings.layout.classes)
             for topic, batch in enumerate(self.batches):
                 if len((of_batch := by_leaf.of_nodes(batch)).rows):
-                    held += sums.setdefault(topic, RunningSum()).add(count(of_batch, rules.layout))
-                if held > rules.memory / 2:
+                    held += sums.setdefault(topic, RunningSum()).add(count(of_batch, settings.layout))
+                if held > settings.memory / 2:
                     yield from ((full, running.total()) for full, running in sums.items())
                     sums, held = {}, 0
         yield from ((topic, running.total()) for topic, running in sums.items())
@@ -127,9 +137,9 @@ class _Level:
             for _, table in messages:
                 running.add(table)
             total: CountTable = running.total()
-            if len(run_starts(total.keys // self.router.rules.layout.slots)) != len(leaves):
+            if len(run_starts(total.keys // self.router.settings.layout.slots)) != len(leaves):
                 raise source_changed()
-            yield Growth.from_counts(leaves, np.full(len(leaves), self.depth), total, self.router.rules)
+            yield Growth.from_counts(leaves, np.full(len(leaves), self.depth), total, self.router.settings)
 
 
 @dataclass(frozen=True)
@@ -155,19 +165,19 @@ class _Finishing:
     def grow(self, sent: Iterable[Message]) -> Iterator[Growth]:
         for topic, messages in groupby(sent, itemgetter(0)):
             rows, roots, sizes = map(np.concatenate, zip(*(content for _, content in messages), strict=True))
-            share, rules = slice(self.bounds[topic], self.bounds[topic + 1]), self.router.rules
+            share, settings = slice(self.bounds[topic], self.bounds[topic + 1]), self.router.settings
             leaves = self.router.leaves[share]
             if len(np.unique(roots)) != len(leaves):
                 raise source_changed()
-            in_memory = RowsInMemory(rows, np.repeat(roots, sizes), len(leaves), rules)
+            in_memory = RowsInMemory(rows, np.repeat(roots, sizes), len(leaves), settings)
             del rows
-            grown = grow(Nodes.leaves(self.depth[share], self.counts[share]), in_memory, rules)
+            grown = grow(Nodes.leaves(self.depth[share], self.counts[share]), in_memory, settings)
             yield Growth(leaves, grown.trees, grown.profile)
 
 
-def _working_bytes(rules: Rules) -> int:
+def _working_bytes(settings: Settings) -> int:
     """What a row takes in a finishing task: narrow records are outweighed by their indices."""
-    return max(rules.layout.record.itemsize, 24)
+    return max(settings.layout.record.itemsize, 24)
 
 
 def _share_out(sizes: Array, tasks: int) -> Array:

@@ -13,7 +13,7 @@ from id3spark.core.data.sample import Sample
 from id3spark.core.data.selection import Selection, select
 from id3spark.core.data.survey import Survey
 from id3spark.core.errors import ID3Error, errors_from_tasks
-from id3spark.core.growing.rules import Rules
+from id3spark.core.growing.settings import Settings
 from id3spark.core.model.tree import Tree
 from id3spark.core.params import Params
 from id3spark.core.training import train
@@ -83,13 +83,13 @@ class _SparkTable:
         self.tasks = sum(tasks for tasks, _ in merged)
         return {index: of_column for _, samples in merged for index, of_column in samples.items()}
 
-    def encoded(self, encoder: Encoder, rules: Rules) -> SparkRows:
+    def encoded(self, encoder: Encoder, settings: Settings) -> SparkRows:
         frame, read, tasks = self.blocks.frame, self.blocks.read, self.tasks
-        worthwhile = rules.layout.rows * len(rules.layout.widths) // _FEWEST_CELLS_A_TASK + 1
+        worthwhile = settings.layout.rows * len(settings.layout.widths) // _FEWEST_CELLS_A_TASK + 1
         if worthwhile < tasks:  # Starting a task would take longer than its work.
             frame, tasks = frame.coalesce(worthwhile), worthwhile
 
         def records(batches: Batches) -> Iterator[Array]:
             return map(encoder.encode, read(batches))
 
-        return SparkRows(frame, records, tasks, rules, self.cleanup)
+        return SparkRows(frame, records, tasks, settings, self.cleanup)

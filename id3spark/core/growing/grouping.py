@@ -6,22 +6,22 @@ from id3spark.core.arrays import Array, run_starts
 from id3spark.core.growing.measures import TIE, Prior, information
 from id3spark.core.growing.nodes import BY_VALUE
 from id3spark.core.growing.offers import Offers
-from id3spark.core.growing.rules import Rules
+from id3spark.core.growing.settings import Settings
 
 _MOST_TO_PAIR = 32  # Trying every pair is quadratic, so more values than this are first sorted into bands.
 _PAIRS_AT_A_TIME = 1 << 20
 _BRANCH_COST = 3.0  # The bits of evidence that keep two groups apart.
 
 
-def group_values(offers: Offers, prior: Prior, rules: Rules) -> tuple[Offers, Array]:
+def group_values(offers: Offers, prior: Prior, settings: Settings) -> tuple[Offers, Array]:
     """The offers that meet the limits when grouped, and the group of each of their branches."""
-    by_value, fewest = offers.cut == BY_VALUE, rules.params.minInstancesPerNode
+    by_value, fewest = offers.cut == BY_VALUE, settings.params.minInstancesPerNode
     bands = _bands(offers, by_value)
     banded = offers.rekeyed(bands)
     groups = np.arange(len(banded.keys)) - banded.starts[banded.owner]
     for size in np.unique(banded.sizes[by_value & (banded.sizes > 2)]).tolist():
         alike = np.flatnonzero(by_value & (banded.sizes == size))
-        step = _PAIRS_AT_A_TIME // (size * size * rules.layout.classes) + 1
+        step = _PAIRS_AT_A_TIME // (size * size * settings.layout.classes) + 1
         for which in np.split(alike, range(step, len(alike), step)):
             branches = banded.starts[which, None] + np.arange(size)
             groups[branches] = _merge_greedily(
@@ -34,7 +34,7 @@ def group_values(offers: Offers, prior: Prior, rules: Rules) -> tuple[Offers, Ar
     gained = information(grouped.total(grouped.counts[0])) - grouped.total(information(grouped.counts[0]))
     gain = gained / grouped.total(grouped.counts[0].sum(axis=0))
     valid = np.flatnonzero(
-        (grouped.sizes > 1) & (smallest >= fewest) & (gain >= rules.params.minInfoGain - TIE)
+        (grouped.sizes > 1) & (smallest >= fewest) & (gain >= settings.params.minInfoGain - TIE)
     )
     return offers.only(valid), keys[offers.branches_of(valid)]
 

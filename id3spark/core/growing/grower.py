@@ -10,7 +10,7 @@ from id3spark.core.arrays import Array
 from id3spark.core.growing.counting import CountTable
 from id3spark.core.growing.nodes import Nodes
 from id3spark.core.growing.profile import Profile
-from id3spark.core.growing.rules import Rules
+from id3spark.core.growing.settings import Settings
 from id3spark.core.growing.splitting import split_nodes
 
 
@@ -23,10 +23,10 @@ class Growth:
     profile: Profile | None  # Only from the root of the whole tree.
 
     @staticmethod
-    def from_counts(leaves: Array, depth: Array, table: CountTable, rules: Rules) -> "Growth":
+    def from_counts(leaves: Array, depth: Array, table: CountTable, settings: Settings) -> "Growth":
         """One more level under the leaves, whose count table this is."""
-        profile = Profile.of(table, rules.layout) if depth[0] == 0 else None
-        return Growth(leaves, split_nodes(table, depth, rules), profile)
+        profile = Profile.of(table, settings.layout) if depth[0] == 0 else None
+        return Growth(leaves, split_nodes(table, depth, settings), profile)
 
 
 class Rows(Protocol):
@@ -52,7 +52,7 @@ def _unwatched(_: str, step: Step, nodes: Nodes, leaves: Array) -> list[Growth]:
     return step(nodes, leaves)
 
 
-def grow(roots: Nodes, rows: Rows, rules: Rules, watch: Watcher = _unwatched) -> Growth:
+def grow(roots: Nodes, rows: Rows, settings: Settings, watch: Watcher = _unwatched) -> Growth:
     """Grow the roots to the end."""
     nodes, profile = roots, None
     leaves, put_aside = np.arange(len(roots)), np.empty(0, np.int64)
@@ -66,9 +66,9 @@ def grow(roots: Nodes, rows: Rows, rules: Rules, watch: Watcher = _unwatched) ->
             growths = watch(f"level {nodes.depth[leaves[0]]}", rows.split, nodes, leaves)
         profile = profile or growths[0].profile
         known = len(nodes)
-        rules.check_size(known + sum(len(growth.trees) - len(growth.leaves) for growth in growths))
+        settings.check_size(known + sum(len(growth.trees) - len(growth.leaves) for growth in growths))
         nodes = nodes.grafted([(growth.leaves, growth.trees) for growth in growths])
         if finishing:
             break
-        leaves = known + np.flatnonzero(rules.may_split(nodes.counts[known:], nodes.depth[known:]))
+        leaves = known + np.flatnonzero(settings.may_split(nodes.counts[known:], nodes.depth[known:]))
     return Growth(np.arange(len(roots)), nodes, profile)

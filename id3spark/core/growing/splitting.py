@@ -10,7 +10,7 @@ from id3spark.core.growing.grouping import group_values
 from id3spark.core.growing.measures import TIE, Prior, information, x_log_x
 from id3spark.core.growing.nodes import BY_VALUE, LEAF, Nodes
 from id3spark.core.growing.offers import Offers
-from id3spark.core.growing.rules import Rules
+from id3spark.core.growing.settings import Settings
 from id3spark.core.growing.thresholds import cut_ordered
 
 _SUPPORTED = 3.0  # Bits of evidence from which splits compete by their gain.
@@ -32,47 +32,47 @@ class _Scores:
     lopsided: Array
 
 
-def split_nodes(table: CountTable, depth: Array, rules: Rules) -> Nodes:
+def split_nodes(table: CountTable, depth: Array, settings: Settings) -> Nodes:
     """A tree for each node of the table: a leaf, or a split with leaves below it."""
-    features = len(rules.layout.widths)
-    offers = Offers.of(table, rules.layout)
+    features = len(settings.layout.widths)
+    offers = Offers.of(table, settings.layout)
     first_feature = offers.only(np.arange(len(depth)) * features)
     totals = first_feature.total(first_feature.counts)
     roots = Nodes.leaves(depth, totals.transpose(2, 0, 1))
-    prior = Prior.of(totals, rules.layout)
+    prior = Prior.of(totals, settings.layout)
 
-    offers = cut_ordered(offers, totals, prior.rows, rules)
-    scores = _score(offers, totals, prior, rules)
-    allowed = scores.allowed & rules.may_split(roots.counts, depth)[:, None]
-    if rules.weighs_evidence:
-        feature = _choose_by_evidence(scores, allowed, roots.rows, rules)
+    offers = cut_ordered(offers, totals, prior.rows, settings)
+    scores = _score(offers, totals, prior, settings)
+    allowed = scores.allowed & settings.may_split(roots.counts, depth)[:, None]
+    if settings.weighs_evidence:
+        feature = _choose_by_evidence(scores, allowed, roots.rows, settings)
     else:
-        feature = _choose_by_criterion(scores, allowed & (scores.gain > TIE), rules)
+        feature = _choose_by_criterion(scores, allowed & (scores.gain > TIE), settings)
 
     splitting = np.flatnonzero(feature != LEAF)
     chosen = offers.only(splitting * features + feature[splitting])
     keys = chosen.keys
-    if rules.params.groupValues and len(splitting):
-        chosen, keys = group_values(chosen, prior, rules)
+    if settings.params.groupValues and len(splitting):
+        chosen, keys = group_values(chosen, prior, settings)
     if not len(keys):
         return roots
     return _with_children(roots, chosen, keys, np.count_nonzero(allowed[chosen.node], axis=1))
 
 
-def _score(offers: Offers, totals: Array, prior: Prior, rules: Rules) -> _Scores:
-    nodes, fewest = totals.shape[2], rules.params.minInstancesPerNode
+def _score(offers: Offers, totals: Array, prior: Prior, settings: Settings) -> _Scores:
+    nodes, fewest = totals.shape[2], settings.params.minInstancesPerNode
     weights, rows = offers.counts[0], offers.counts[-1].sum(axis=0)
     node_weight = totals[0].sum(axis=0)[offers.node]
     gain = (information(totals[0])[offers.node] - offers.total(information(weights))) / node_weight
     spread = evidence = lopsided = np.zeros(len(gain), bool)
-    if rules.params.criterion == "gain_ratio":
+    if settings.params.criterion == "gain_ratio":
         spread = (x_log_x(node_weight) - offers.total(x_log_x(weights.sum(axis=0)))) / node_weight
 
     large_enough = offers.sizes if fewest == 1 else offers.total(rows >= fewest)
-    small_ones_can_merge = (offers.cut == BY_VALUE) & rules.params.groupValues
+    small_ones_can_merge = (offers.cut == BY_VALUE) & settings.params.groupValues
     allowed = (large_enough > 1) & ((large_enough == offers.sizes) | small_ones_can_merge)
-    allowed &= gain >= rules.params.minInfoGain - TIE
-    if rules.weighs_evidence:
+    allowed &= gain >= settings.params.minInfoGain - TIE
+    if settings.weighs_evidence:
         allowed &= (offers.sizes == 2) | (2 * offers.total(rows == 1) <= offers.total(rows))
         apart = offers.total(prior.log_likelihood(weights, offers.node[offers.owner]))
         evidence = apart - prior.log_likelihood(totals[0], np.arange(nodes))[offers.node] - offers.cost
@@ -83,8 +83,8 @@ def _score(offers: Offers, totals: Array, prior: Prior, rules: Rules) -> _Scores
     return _Scores(*(part.reshape(nodes, -1) for part in (allowed, gain, spread, evidence, lopsided)))
 
 
-def _choose_by_criterion(scores: _Scores, allowed: Array, rules: Rules) -> Array:
-    if rules.params.criterion == "gain":
+def _choose_by_criterion(scores: _Scores, allowed: Array, settings: Settings) -> Array:
+    if settings.params.criterion == "gain":
         return _first_best(scores.gain, allowed, TIE)
     # As in C4.5, a lopsided split cannot win on its small spread alone: it needs an average gain.
     average = (scores.gain * allowed).sum(axis=1) / np.maximum(allowed.sum(axis=1), 1)
@@ -92,12 +92,12 @@ def _choose_by_criterion(scores: _Scores, allowed: Array, rules: Rules) -> Array
     return _first_best(ratio, allowed & (scores.gain >= average[:, None] - TIE), TIE)
 
 
-def _choose_by_evidence(scores: _Scores, allowed: Array, rows: Array, rules: Rules) -> Array:
+def _choose_by_evidence(scores: _Scores, allowed: Array, rows: Array, settings: Settings) -> Array:
     # Some feature always peels a few rows off by luck, and each such split costs a pass over the rest.
-    large = rows >= _LARGE_SHARE * rules.layout.rows
-    lucky = scores.lopsided & (scores.evidence <= np.log2(len(rules.layout.widths)))
+    large = rows >= _LARGE_SHARE * settings.layout.rows
+    lucky = scores.lopsided & (scores.evidence <= np.log2(len(settings.layout.widths)))
     allowed = allowed & ~(lucky & (rows >= _FEWEST_TO_PEEL)[:, None])
-    supported = _choose_by_criterion(scores, allowed & (scores.evidence > _SUPPORTED), rules)
+    supported = _choose_by_criterion(scores, allowed & (scores.evidence > _SUPPORTED), settings)
     hopeful = allowed & ((scores.evidence >= _HOPELESS - _EVIDENCE_TIE) | large[:, None])
     return np.where(supported != LEAF, supported, _first_best(scores.evidence, hopeful, _EVIDENCE_TIE))
 

@@ -8,25 +8,25 @@ from id3spark.core.arrays import Array
 from id3spark.core.growing.measures import TIE, information
 from id3spark.core.growing.nodes import ABOVE, AT_MOST, IS_NULL
 from id3spark.core.growing.offers import Offers
-from id3spark.core.growing.rules import Rules
+from id3spark.core.growing.settings import Settings
 
 
-def cut_ordered(offers: Offers, totals: Array, effective_rows: Array, rules: Rules) -> Offers:
+def cut_ordered(offers: Offers, totals: Array, effective_rows: Array, settings: Settings) -> Offers:
     """Merge each ordered offer's bins into at most three branches. `totals` is (planes, classes, nodes)."""
-    which = np.flatnonzero(rules.layout.ordered[offers.feature])
+    which = np.flatnonzero(settings.layout.ordered[offers.feature])
     if not len(which):
         return offers
     cut, cost, keys = offers.cut.copy(), offers.cost.copy(), offers.keys.copy()
     bins = offers.only(which)
-    cut[which], cost[which] = _best_cuts(bins, totals, effective_rows, rules)
-    is_null = bins.keys == rules.layout.null_codes[bins.feature][bins.owner]
+    cut[which], cost[which] = _best_cuts(bins, totals, effective_rows, settings)
+    is_null = bins.keys == settings.layout.null_codes[bins.feature][bins.owner]
     sides = np.where(bins.keys > cut[which][bins.owner], ABOVE, AT_MOST)
     keys[offers.branches_of(which)] = np.where(is_null, IS_NULL, sides)
     return replace(offers, cut=cut, cost=cost).rekeyed(keys)
 
 
-def _best_cuts(bins: Offers, totals: Array, effective_rows: Array, rules: Rules) -> tuple[Array, Array]:
-    null_codes = rules.layout.null_codes[bins.feature]
+def _best_cuts(bins: Offers, totals: Array, effective_rows: Array, settings: Settings) -> tuple[Array, Array]:
+    null_codes = settings.layout.null_codes[bins.feature]
     last = bins.starts + bins.sizes - 1
     has_null = bins.keys[last] == null_codes
     last_value = np.maximum(last - has_null, bins.starts)
@@ -37,9 +37,9 @@ def _best_cuts(bins: Offers, totals: Array, effective_rows: Array, rules: Rules)
     entropy = (information(left) + information(right)) / weight[bins.owner]
     # Null against all the rest is a split too, and it costs nothing to find.
     cost = np.log2(np.maximum(tried, 1))
-    if rules.weighs_evidence:
+    if settings.weighs_evidence:
         entropy[last_value] -= cost / effective_rows[bins.node]
-    if (fewest := rules.params.minInstancesPerNode) > 1:
+    if (fewest := settings.params.minInstancesPerNode) > 1:
         left_rows, right_rows = _sides(bins.counts[-1].sum(axis=0), bins, last_value)
         entropy[(left_rows < fewest) | ((right_rows < fewest) & (right_rows > 0))] = np.inf
     entropy[last] = np.inf  # Nothing lies beyond the last bin, be it null or a value.

@@ -5,20 +5,20 @@ import numpy as np
 from id3spark.core.data.encoding import Encoder
 from id3spark.core.growing.nodes import Nodes
 from id3spark.core.growing.profile import Profile
-from id3spark.core.growing.rules import Rules
+from id3spark.core.growing.settings import Settings
 from id3spark.core.params import FEWEST_ROWS_TO_WEIGH
 
 _GIVEAWAY = 0.1  # Of the errors of always answering the commonest class, the share that a column leaves.
 
 
-def notes(nodes: Nodes, grown: int, profile: Profile, encoder: Encoder, rules: Rules) -> list[str]:
+def notes(nodes: Nodes, grown: int, profile: Profile, encoder: Encoder, settings: Settings) -> list[str]:
     """Sentences for the summary. `grown` is the number of nodes before pruning."""
     found = []
-    rows = rules.layout.rows
-    if rules.params.pruning == "evidence" and not rules.weighs_evidence:
+    rows = settings.layout.rows
+    if settings.params.pruning == "evidence" and not settings.weighs_evidence:
         found.append(f"Under {FEWEST_ROWS_TO_WEIGH} rows are too few to weigh, so this is the textbook tree.")
     if len(nodes) == 1:
-        found.append(f"The tree is one leaf: {_why_one_leaf(grown, encoder, rules)}.")
+        found.append(f"The tree is one leaf: {_why_one_leaf(grown, encoder, settings)}.")
     baseline_errors = rows - nodes.counts[0, -1].max()
     features = list(encoder.features.values())
     for index in np.flatnonzero(profile.errors_alone[: len(features)] < _GIVEAWAY * baseline_errors):
@@ -30,9 +30,9 @@ def notes(nodes: Nodes, grown: int, profile: Profile, encoder: Encoder, rules: R
     return found
 
 
-def _why_one_leaf(grown: int, encoder: Encoder, rules: Rules) -> str:
-    params = rules.params
-    if rules.layout.classes == 1:
+def _why_one_leaf(grown: int, encoder: Encoder, settings: Settings) -> str:
+    params = settings.params
+    if settings.layout.classes == 1:
         return "every row has the same label"
     if not encoder.features:
         return "every column was left out"

@@ -13,7 +13,7 @@ _MOST_CLASS_COUNTS = 100_000_000
 
 
 @dataclass(frozen=True)
-class Rules:
+class Settings:
     params: Params
     layout: Layout
 
