@@ -13,7 +13,7 @@ from id3spark.core.measuring import (
 )
 from id3spark.core.model.tree import Tree
 from id3spark.lake.failures import reading_errors
-from id3spark.lake.reading import read_table
+from id3spark.lake.reading import read_labelled
 from id3spark.spark.evaluation import compare, evaluate
 
 _NOT_THE_MODELS = ("rows", "baseline")  # Equal for any two models, so they could never stop one.
@@ -33,7 +33,7 @@ def execute(run: Run) -> None:
         _check_comparable(metric, tree, live)
 
     with reading_errors():
-        table = read_table(run.spark, source)
+        table = read_labelled(run.spark, source)
         columns = settings["label"], settings["weight-col"]
         result: Evaluation | Comparison = (
             evaluate(table.frame, tree, *columns)

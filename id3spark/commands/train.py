@@ -16,7 +16,7 @@ from id3spark.core.model.folder import KEEP_VERSIONS
 from id3spark.core.model.tree import Tree
 from id3spark.lake.failures import reading_errors
 from id3spark.lake.publishing import check_apart
-from id3spark.lake.reading import SourceTable, read_table
+from id3spark.lake.reading import SourceTable, read_labelled
 from id3spark.lake.training import train_on_table
 from id3spark.spark.evaluation import evaluate
 
@@ -34,7 +34,7 @@ def execute(run: Run) -> None:
     with reading_errors():
         folder.check_writable(overwrite)
         check_apart(run.spark, settings["model"], {"the input": source.location})
-        table = read_table(run.spark, source)
+        table = read_labelled(run.spark, source)
         params = _params(run, table)
         if holds_out:
             tree, figures = _train_and_measure(run, table, params, gates)

@@ -34,11 +34,12 @@ def read_csv(
     files = files_of(text)
     head = read_head(spark, files, source)
     lines = _scan_lines(text, head)
-    is_plain = lines.are_rows and not source.skip_rows
+    is_head_plain = not source.skip_rows and not head.spare
+    is_plain = lines.are_rows and is_head_plain
     names = [*head.names, *(name for name in partition_columns if name.lower() not in folded(head.names))]
     options = {
         **EVERY_FILE,
-        "header": str(source.header and not source.skip_rows),
+        "header": str(source.header and is_head_plain),
         "enforceschema": str(len(files) == 1),  # Otherwise Spark compares each file's header with the first.
         "escape": head.quote,
         "nullvalue": _NO_CELL,
@@ -46,7 +47,7 @@ def read_csv(
         "ignoretrailingwhitespace": "true",
         "unescapedquotehandling": "RAISE_ERROR",
         "columnpruning": "false",  # With it, Spark does not count a row's cells.
-        "maxcolumns": str(max(20_480, 2 * len(names))),
+        "maxcolumns": str(max(20_480, 2 * (len(names) + len(head.spare)))),
         "mode": "FAILFAST",
         # With a line end given, Spark leaves those inside quotes as they are.
         **({} if is_plain else {"multiline": "true", "linesep": head.line_end}),
@@ -59,11 +60,15 @@ def read_csv(
 
     ragged, file = unused_name("_ragged", names), unused_name("_file", names)
     options |= {"mode": "PERMISSIVE", "columnnameofcorruptrecord": ragged}
-    scan = spark.read.options(**options).schema(_text_schema([*names, ragged])).csv(source.location)
+    scan = (
+        spark.read.options(**options).schema(_text_schema([*names, *head.spare, ragged])).csv(source.location)
+    )
     cells = [by_name(name) for name in head.names]
-    is_blank = F.coalesce(*cells).isNull() & (F.lit(len(cells) == 1) | _is_blank(by_name(ragged)))
+    is_blank = F.coalesce(*cells).isNull() & (
+        F.lit(len(cells) == 1 and not head.spare) | _is_blank(by_name(ragged))
+    )
     rows = scan.withColumn(file, F.input_file_name()).where(~is_blank)
-    if source.skip_rows:
+    if not is_head_plain:
         rows = _below_title(rows, file, head, source.header)
     _check_rows(
         rows, by_name(file), by_name(ragged), head, lines.has_odd_quotes and options["escape"] == head.quote
@@ -104,7 +109,7 @@ def _row_pattern(head: Head) -> str:
     # Java is over twice as quick with plain classes, and with no alternatives inside a loop.
     quoted = f"{quote}[^{quote}]*+(?:{quote}{quote}[^{quote}]*+)*+{quote}{spaces}"
     cell = f"{spaces}(?:{quoted}|(?!{quote})[^{delimiter}]*+)"
-    return rf"\A{cell}(?>{delimiter}{cell}){{{len(head.names) - 1}}}+\z"
+    return rf"\A{cell}(?>{delimiter}{cell}){{{len(head.names) + len(head.spare) - 1}}}+\z"
 
 
 def _below_title(rows: DataFrame, file: str, head: Head, has_header: bool) -> DataFrame:
@@ -118,8 +123,8 @@ def _below_title(rows: DataFrame, file: str, head: Head, has_header: bool) -> Da
         differs = ~header.eqNullSafe(F.array(*map(F.lit, head.names)))
         if other := numbered.where((F.col(place) == 1) & differs).select(file).first():
             raise ID3Error(
-                f"The files' headers differ: {unquote(other[0])} has another below its title. "
-                "Check --skip-rows, and read files with one header at a time."
+                f"The files' headers differ: {unquote(other[0])} has another. "
+                "Check any --skip-rows, and read files with one header at a time."
             )
     return numbered.where(F.col(place) > int(has_header)).drop(place)
 
@@ -130,17 +135,24 @@ def _check_rows(rows: DataFrame, file: Column, ragged: Column, head: Head, has_o
     is_invalid = F.concat_ws("", *cells).contains("\ufffd") & F.lit(head.encoding != "utf-8")
     # A quote left open in the last column takes the rest of the file, and the row still has all its cells.
     is_open = cells[-1].contains(head.line_end) & F.lit(has_odd_quotes)
-    faults = rows.where(ragged.isNotNull() | is_invalid | is_open)
-    fault = faults.select(file, ragged, is_invalid, *cells).first()
+    stray = F.trim(F.concat_ws(" ", *map(by_name, head.spare)))
+    faults = rows.where(ragged.isNotNull() | is_invalid | is_open | (stray != ""))
+    fault = faults.select(file, ragged, is_invalid, stray, *cells).first()
     if fault is None:
         return
     name = unquote(fault[0])
     if fault[2]:
         raise wrong_encoding(name, head.encoding)
+    if fault[3]:
+        raise ID3Error(
+            f"{name} has {fault[3][:40]!r} in a column with an empty name. Name it in the header, or pass "
+            "--skip-rows N if a title is above the header."
+        )
     if fault[1] is None:
         raise ID3Error(f"{name} has a quote that is never closed, near {fault[-1][:40]!r}. Close it.")
+    width = len(head.names) + len(head.spare)
     raise ID3Error(
-        f"{name} has a ragged row: {fault[1].strip()[:80]!r} does not have the {len(cells)} cell(s) of the "
+        f"{name} has a ragged row: {fault[1].strip()[:80]!r} does not have the {width} cell(s) of the "
         f"first line, split at {head.delimiter!r}. Mend the row, or pass --skip-rows N if a title is above "
         "the header, or --delimiter if that is the wrong one."
     )

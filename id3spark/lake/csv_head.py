@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from id3spark.core.data.names import folded
+from id3spark.core.data.names import folded, unused_name
 from id3spark.core.errors import ID3Error
 from id3spark.lake.globs import literal_path
 from id3spark.lake.source import Source
@@ -29,13 +29,18 @@ _SPARK_NAMES = {
 
 @dataclass(frozen=True)
 class Head:
-    """How a CSV file is laid out. `title_rows` counts the skipped lines that are not blank."""
+    """How a CSV file is laid out.
+
+    `title_rows` counts the skipped lines that are not blank. `spare` names the empty columns that follow
+    `names` when every line ends with delimiters.
+    """
 
     encoding: str
     delimiter: str
     quote: str
     line_end: str
     names: tuple[str, ...]
+    spare: tuple[str, ...]
     title_rows: int
 
 
@@ -71,12 +76,17 @@ def read_head(spark: SparkSession, files: Sequence[str], source: Source) -> Head
         )
     rows = csv.reader(body, delimiter=delimiter, quotechar=quote, skipinitialspace=delimiter != " ")
     names = [cell.strip() for cell in next(rows)]
+    width = len(names)
     if source.header:
+        while len(names) > 1 and not names[-1]:
+            names.pop()
         _check_names(file, names)
     else:
-        names = [f"c{number}" for number in range(1, len(names) + 1)]
+        names = [f"c{number}" for number in range(1, width + 1)]
+    spare = tuple(unused_name(f"_spare{place}", names) for place in range(len(names), width))
     line_end = "\r" if body[0].endswith("\r") and len(body) > 1 else "\n"
-    return Head(encoding, delimiter, quote, line_end, tuple(names), sum(bool(line.strip()) for line in title))
+    title_rows = sum(bool(line.strip()) for line in title)
+    return Head(encoding, delimiter, quote, line_end, tuple(names), spare, title_rows)
 
 
 def _encoding(name: str) -> str:
@@ -115,7 +125,6 @@ def _check_names(file: str, names: list[str]) -> None:
         "or --no-header --skip-rows 1 to number the columns."
     )
     if "" in names:
-        remedy += " If every line ends with a delimiter, remove it." * (names.index("") == len(names) - 1)
         raise ID3Error(f"Column {names.index('') + 1} has an empty name in the header of {file}. {remedy}")
     name, count = Counter(folded(names)).most_common(1)[0]
     if count > 1:

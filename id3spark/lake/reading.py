@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from pyspark.errors import AnalysisException, ParseException
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 
 from id3spark.core.data.names import folded
 from id3spark.core.errors import ID3Error, some
@@ -15,6 +16,7 @@ from id3spark.lake.failures import reading_errors
 from id3spark.lake.files import EVERY_FILE, files_of, find_log, format_of, list_files, partition_of, watch
 from id3spark.lake.source import FILE_FORMATS, TRANSACTIONAL_FORMATS, Source, table_name
 from id3spark.lake.text_types import where_typed, with_types
+from id3spark.spark.columns import by_name
 from id3spark.spark.failures import first_line
 
 
@@ -48,6 +50,15 @@ def read_table(spark: SparkSession, source: Source) -> SourceTable:
                 f"{source.location} is read as {table.format}. Leave them out, or pass --format csv."
             )
         return replace(table, frame=_filtered(table, source.where)) if source.where else table
+
+
+def read_labelled(spark: SparkSession, source: Source) -> SourceTable:
+    """As `read_table`, less the rows of empty cells that spreadsheets leave in CSV: they teach nothing."""
+    table = read_table(spark, source)
+    if not table.is_text:
+        return table
+    cells = [by_name(name) for name in table.frame.columns if name not in table.partition_columns]
+    return replace(table, frame=table.frame.where(F.coalesce(*cells).isNotNull())) if cells else table
 
 
 def typed(table: SourceTable, keep_text: Collection[str] = ()) -> DataFrame:

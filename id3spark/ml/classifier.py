@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame
 
 from id3spark.core.errors import ID3Error
 from id3spark.core.params import Params
-from id3spark.lake.reading import read_table
+from id3spark.lake.reading import read_labelled
 from id3spark.lake.source import Source
 from id3spark.lake.training import train_on_table
 from id3spark.ml.model import ID3ClassificationModel
@@ -32,7 +32,7 @@ class ID3Classifier(SavedAsParams, Estimator[ID3ClassificationModel]):
 
     def _fit(self, dataset: DataFrame | str | os.PathLike[str]) -> ID3ClassificationModel:
         if isinstance(dataset, str | os.PathLike):
-            table = read_table(current_session(), Source(os.fspath(dataset)))
+            table = read_labelled(current_session(), Source(os.fspath(dataset)))
             tree = train_on_table(table, self.given())
         elif hasattr(dataset, "sparkSession"):
             folds = dict.fromkeys(fold_columns(dataset.columns), "a tuner splits the rows by it")

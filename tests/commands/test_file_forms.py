@@ -66,6 +66,15 @@ def test_a_scoring_file_is_read_with_the_models_types_and_written_as_it_came(spa
     assert written.read_text() == "code,price,prediction\n007,2.50,a\n007,011,b\n7,1e1,c\n"
 
 
+def test_rows_of_empty_cells_are_not_learnt_or_measured_and_are_scored(spark, run):
+    Path("t.csv").write_text("a,y\nx,p\n,\n,q\n,\n")
+    run("train --input @/t.csv --model @/model")
+    assert Tree.load("model").id == fit_local(pd.DataFrame({"a": ["x", None], "y": [*"pq"]}), labelCol="y").id
+    run("evaluate --input @/t.csv --model @/model --min rows=2 --max rows=2")
+    run("score --input @/t.csv --model @/model --output @/scores")
+    assert sorted(pd.read_parquet("scores").prediction) == [*"pqqq"]
+
+
 def test_the_semicolon_bank_file_gives_the_same_tree_with_no_flags(spark, run, shared):
     run(f"train --input {shared}/data/bank-marketing-original-semicolon.csv.gz --model @/model")
     clean = fit_local(pd.read_csv(shared / "data/bank-marketing.csv.gz"), labelCol="y")

@@ -37,6 +37,7 @@ FORMS = {
     "gzip": (gzip.compress(CLEAN.encode()), {"name": "t.csv.gz"}),
     "blank lines and spaces": ('\ntown , code,play\n\n "New York" , 007 ,yes \n  \nKöln, ,no\n\n', {}),
     "title": ("\ufeffGames, 2027\r\n\r\n" + CLEAN.replace("\n", "\r\n \r\n"), {"skip_rows": 2}),
+    "delimiters at the ends of lines": (CLEAN.replace("\n", ",,\r\n"), {}),
     "windows-1252": (CLEAN.encode("cp1252"), {"encoding": "windows-1252"}),
     "utf-16": (CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"), {"encoding": "utf-16"}),
 }
@@ -51,6 +52,12 @@ def test_a_saved_form_gives_the_clean_rows(read, form):
 FAULTS = {
     "title": ("Games of 2027\n" + CLEAN.replace(",", ";"), {}, "--skip-rows"),
     "padded title": ("Games,,\n" + CLEAN, {}, "empty name.*--skip-rows"),
+    "late cell with no name": (
+        "a,b,\n" + "1,2,\n" * 99 + "1,2,x\n",
+        {},
+        "'x' in a column with an empty name",
+    ),
+    "empty name": ("a,,c\n1,2,3\n", {}, "Column 2 has an empty name"),
     "duplicate name": ("a,b,A\n1,2,3\n", {}, "duplicate name 'a'"),
     "short row": (CLEAN + "Rome,1\n", {}, "ragged row: 'Rome,1'"),
     "long row": (CLEAN * 40 + "Rome,1,no,\n", {}, "ragged row: 'Rome,1,no,'"),
@@ -113,6 +120,14 @@ def test_one_column_with_spaces(read):
 
 def test_a_row_of_empty_cells_between_tabs_is_kept(read):
     assert read("a\tb\n\t\n1\t\n") == [{"a": None, "b": None}, {"a": "1", "b": None}]
+
+
+def test_lines_that_end_with_a_delimiter_in_several_partitions(spark, tmp_path):
+    for day in "xy":
+        (tmp_path / f"dt={day}").mkdir()
+        (tmp_path / f"dt={day}/t.csv").write_text(f"a;b;\n1;{day};\n")
+    rows = sorted(rows_at(spark, tmp_path), key=str)
+    assert rows == [{"a": "1", "b": day, "dt": day} for day in "xy"]
 
 
 def test_a_plain_file_is_split_between_tasks_even_with_quotes(spark, tmp_path):

@@ -57,7 +57,7 @@ class Selection:
         if block[self.label_index].null_count:
             raise ID3Error(
                 f"The label {self.label!r} is null or NaN in some rows. Filter them out or give them a "
-                "class; in a spreadsheet's file, look for a row of totals, units or empty cells."
+                "class; in a spreadsheet's file, look for a row of totals or units."
             )
         return block
 
