@@ -138,12 +138,12 @@ class FolderSink:
 
     def _check_same_columns(self, staged: str, replaced: Sequence[str]) -> None:
         """Compare a staged file with one that stays, or with another if a second run has replaced that."""
-        files = self.files
-        while kept := [f"{self.folder.uri}/{f}" for f in files if os.path.dirname(f) not in replaced]:
-            with self.folder.system.unless_gone(kept[-1]):
-                return sink_rows.check_same_columns(
-                    self.target, self._columns(staged), self._columns(kept[-1])
-                )
+        files, gone = self.files, set[str]()
+        while kept := [file for file in files if os.path.dirname(file) not in replaced and file not in gone]:
+            sample = f"{self.folder.uri}/{kept[-1]}"
+            with self.folder.system.unless_gone(sample):
+                return sink_rows.check_same_columns(self.target, self._columns(staged), self._columns(sample))
+            gone.add(kept[-1])
             files = self.folder.files()
 
     def _columns(self, file: str) -> list[str]:
