@@ -16,7 +16,6 @@ from id3spark.lake.files import list_files
 from id3spark.lake.globs import literal_path
 
 _TIME_TRAVEL = {"versionasof", "timestampasof", "snapshot-id", "as-of-timestamp", "tag", "end-snapshot-id"}
-_SYNC_ATTEMPTS = 5
 _HIVE_FORMATS = {
     "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe": "parquet",
     "org.apache.hadoop.hive.ql.io.orc.OrcSerde": "orc",
@@ -32,6 +31,7 @@ class Table:
     location: str | None
     partition_fields: tuple[str, ...]
     is_bucketed: bool = False
+    lists_partitions: bool = False  # Whether readers ask the catalog for them, and not the folder.
 
 
 def exists(spark: SparkSession, name: str) -> bool:
@@ -55,9 +55,8 @@ def describe(spark: SparkSession, name: str) -> Table:
     if "Created Time" in details and location:  # Only the session's own catalog prints a URI.
         location = unquote(location)
     fields = [field for field, _ in _section(rows, "# Partition Information") if field != "# col_name"]
-    return Table(
-        name, format, location, tuple(_unquoted(field) for field in fields), "Num Buckets" in details
-    )
+    is_listed = bool(fields) and details.get("Partition Provider") == "Catalog"
+    return Table(name, format, location, tuple(map(_unquoted, fields)), "Num Buckets" in details, is_listed)
 
 
 def describe_folder(spark: SparkSession, format: str, uri: str) -> Table:
@@ -66,18 +65,6 @@ def describe_folder(spark: SparkSession, format: str, uri: str) -> Table:
         return Table(uri, format, uri, _iceberg_partition_fields(spark, uri))
     spark.read.format("delta").load(uri).schema  # noqa: B018  Names a missing connector, as DESCRIBE does not.
     return describe(spark, f"delta.{quoted(uri)}")
-
-
-def sync_partitions(spark: SparkSession, name: str) -> None:
-    """Make the catalog's partitions of a plain table those that its folder has."""
-    for attempt in range(1, _SYNC_ATTEMPTS + 1):
-        try:
-            spark.sql("MSCK REPAIR TABLE IDENTIFIER(:name) SYNC PARTITIONS", {"name": name})
-            return
-        except Exception as error:
-            # A run on another partition may move its folder away in the middle of Spark's listing.
-            if attempt == _SYNC_ATTEMPTS or "FileNotFoundException" not in str(error):
-                raise
 
 
 def _section(rows: list[tuple[str, str]], heading: str) -> list[tuple[str, str]]:

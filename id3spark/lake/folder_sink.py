@@ -10,7 +10,8 @@ from pyspark.sql.types import ArrayType, BinaryType, IntegralType, MapType, Stru
 from id3spark.core.data.names import folded
 from id3spark.core.errors import ID3Error, some
 from id3spark.lake import sink_rows
-from id3spark.lake.catalog import Table, sync_partitions
+from id3spark.lake.catalog import Table
+from id3spark.lake.catalog_partitions import register_partitions
 from id3spark.lake.files import files_of, format_of, partition_of
 from id3spark.lake.globs import literal_path
 from id3spark.lake.stage import Folder
@@ -102,15 +103,16 @@ class FolderSink:
             named.write.format(self.format).options(**self._options()).partitionBy(*fields).save(stage)
             self.folder.system.delete(f"{stage}/_SUCCESS")
             staged = self.folder.files(stage)
-            replaced = self._replaced({os.path.dirname(file) for file in staged}, frame)
+            produced = {os.path.dirname(file) for file in staged}
+            replaced = self._replaced(produced, frame)
             if staged and "" not in replaced and not self.table and self.format != "json":
                 self._check_same_columns(f"{stage}/{staged[0]}", replaced)
             added = self._appended(frame, staged) if target.mode == "append" else {f: f for f in staged}
             check()
             self.folder.swap(stage, added, replaced)
         if self.table:
-            if fields:
-                sync_partitions(self.spark, self.table.name)
+            if self.table.lists_partitions:
+                register_partitions(self.folder, self.table.name, produced)
             self.spark.catalog.refreshTable(self.table.name)
 
     def _options(self) -> dict[str, str]:

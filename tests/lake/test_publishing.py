@@ -117,19 +117,6 @@ def test_a_catalog_table(spark):
         check_target(spark, Target(name, mode="append"), {"the input": folder})
 
 
-def test_the_catalog_is_told_again_if_a_folder_moved_under_its_listing(spark, monkeypatch):
-    sql, failures = spark.sql, [OSError("java.io.FileNotFoundException: File dt=b does not exist")]
-
-    def failing_once(query, *args, **named):
-        if query.startswith("MSCK") and failures:
-            raise failures.pop()
-        return sql(query, *args, **named)
-
-    monkeypatch.setattr(spark, "sql", failing_once)
-    publish(ids(spark, 1), Target("table:lake_busy", partition={"dt": "a"}))
-    assert (failures, [tuple(row) for row in spark.table("lake_busy").collect()]) == ([], [(1, "a")])
-
-
 def test_a_new_catalog_table(spark):
     publish(ids(spark, 1), Target("table:lake_new"))
     with pytest.raises(ID3Error, match="already exists"):
